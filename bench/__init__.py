@@ -1,0 +1,1 @@
+"""Races linclass against other libraries. Start with `python -m bench --help`."""
