@@ -1,0 +1,1 @@
+"""Building and running exported headers, on this machine and on emulated microcontrollers."""
