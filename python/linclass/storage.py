@@ -178,7 +178,9 @@ def _read_content(file: BinaryIO, max_bytes: int) -> dict[str, Any]:
             raise ValueError(f"the description is not JSON ({error})") from error
         if not isinstance(content, dict):
             raise ValueError("the description is not a JSON object")
-        classes = _label_json.decode(content["classes"]) if "classes" in content else read("classes")
+        classes = (
+            _label_json.decode(content["classes"]) if "classes" in content else read("classes")
+        )
         return content | {
             "format_version": version,
             "weights": read("weights"),
