@@ -1,0 +1,239 @@
+#include "core/calls.hpp"
+
+#include "core/packing.hpp"
+#include "core/share_rows.hpp"
+
+namespace linclass {
+namespace {
+
+/// A plain call may pack weights of up to this size in its workspace.
+constexpr Index kPlainPackingBytes = Index{2} << 20;
+
+Status nothing_to_prepare() { return {}; }
+
+template <class T>
+LINCLASS_INLINE Status check_call(const Packed<T>& model, const Input& input,
+                                  const Request& request) {
+  if (input.features != model.weights.features) return {Code::wrong_width, 0};
+  if (sizeof(T) == 4 && needs_float64(input)) return {Code::unsupported, 0};
+  const Op op = request.op;
+  const bool competing = model.kind == Kind::multiclass;
+  if (op == Op::top_k || op == Op::top_k_probabilities) {
+    if (!competing) return {Code::unsupported, 0};
+    if (request.k < 1 || request.k > model.weights.rows) return {Code::invalid_k, 0};
+  }
+  if (op == Op::distance && competing) return {Code::unsupported, 0};
+  if (op == Op::distance && model.first_zero_row >= 0)
+    return {Code::no_hyperplane, model.first_zero_row};
+  const bool linked =
+      op == Op::probabilities || op == Op::log_probabilities || op == Op::top_k_probabilities;
+  return linked && model.link == Link::none ? Status{Code::no_link, 0} : Status{};
+}
+
+/// Lines of chosen classes that a finishing step keeps.
+Index places(const Request& request) {
+  return request.op == Op::top_k || request.op == Op::top_k_probabilities ? request.k : 2;
+}
+
+LINCLASS_INLINE Sharing sharing_for(const Input& input, Index classes, const Context& context) {
+  if (context.executor == nullptr) return {input.rows, 1, 1, 0, nullptr};
+  const double nanoseconds = estimate_nanoseconds(input, classes);
+  return {input.rows, 1, workers_for(nanoseconds, input.rows, context.executor), nanoseconds,
+          context.executor};
+}
+
+template <class T>
+const ScreenKernel<T>* screen_kernel(const Packed<T>& model, const Target& target,
+                                     const Context& context) {
+  return model.screen.usable && context.allow_screen ? &target.screen->get<T>() : nullptr;
+}
+
+/// A plain call with at least as many rows as classes: pack the weights, then go on as a model.
+template <class T>
+Status run_packed(const Definition& definition, const Target& target, const Input& input,
+                  const Request& request, const Context& context) {
+  const Kernels<T>& kernels = target.kernels->get<T>();
+  const Input& weights = definition.weights;
+  Sharing sharing = sharing_for(input, weights.rows, context);
+  // Building a screen costs about as much as scoring a thousand rows without one.
+  const bool screen = input.rows >= 4096 && wants_screen<T>(definition, target);
+  const Plan plan =
+      make_plan(input, weights.rows, kernels.shape,
+                purpose_of(request, definition.kind, weights.rows, screen), sharing.workers);
+  sharing.tile_rows = plan.tile_rows;
+  const bool panels =
+      weights.rows > 1 && (plan.method == Method::chain_classes || plan.method == Method::sparse);
+  const Parts parts{true, plan.screen || !has_rows_of<T>(weights), panels,
+                    request.op == Op::distance, plan.screen};
+
+  Arena arena(context.workspace);
+  Packed<T> model;
+  Packer<T> packer(definition, target, parts, arena, model);
+  const Index model_bytes = arena.needed();
+  T* buffer = arena.take<T>(packer.buffer_size());
+  Job<T> job{model, input, request, plan, nullptr, nullptr, context.screened_rows};
+  return share_rows(
+      sharing, arena,
+      [&](Arena& own) { return carve_scratch<T>(own, plan, input.features, weights.rows, 1); },
+      [&] {
+        if (plan.screen)
+          std::memset(context.workspace.data, 0, static_cast<std::size_t>(model_bytes));
+        const Status status = packer.fill(buffer);
+        job.screen = screen_kernel(model, target, context);
+        return status.ok() ? check_call(model, input, request) : status;
+      },
+      [&](Span rows, const Scratch<T>& scratch) { return kernels.score(job, rows, scratch); });
+}
+
+template <class T>
+StreamScratch<T> carve_stream(Arena& arena, const Plan& product, const Definition& definition,
+                              Index block_rows, const TileShape& shape) {
+  const Input& weights = definition.weights;
+  return {product,
+          carve_operand<T>(arena, block_rows, weights.features, shape,
+                           product.method == Method::chain_classes),
+          arena.take<T>(load_buffer_size<T>(block_rows, weights.features)),
+          arena.take<T>(load_buffer_size<T>(padded<T>(product.tile_rows), product.block_features)),
+          arena.take<T>(padded<T>(weights.rows) + padded<T>(1)),
+          definition.bias.data != nullptr};
+}
+
+/// A plain call with few rows or large weights, which packing would cost more than it saves.
+template <class T>
+Status run_streamed(const Definition& definition, const Target& target, const Input& input,
+                    const Request& request, const Context& context) {
+  const Kernels<T>& kernels = target.kernels->get<T>();
+  const Input& weights = definition.weights;
+  Sharing sharing = sharing_for(input, weights.rows, context);
+  const Index block_rows = streamed_block_rows(input, weights.rows, kernels.shape, sharing.workers);
+  sharing.tile_rows = block_rows;
+  const Plan product = make_plan(weights, block_rows, kernels.shape, Purpose{}, 1);
+  Plan plan{};
+  plan.lanes_along_rows = !product.lanes_along_rows;
+  plan.tile_rows = block_rows;
+  plan.tile_stride = padded<T>(plan.lanes_along_rows ? block_rows : weights.rows);
+
+  Arena arena(context.workspace);
+  Packed<T> model;
+  Packer<T> packer(definition, target, {false, false, false, request.op == Op::distance, false},
+                   arena, model);
+  T* buffer = arena.take<T>(packer.buffer_size());
+  const Job<T> job{model, input, request, plan, nullptr, nullptr, nullptr};
+  return share_rows(
+      sharing, arena,
+      [&](Arena& own) {
+        const Scratch<T> scratch = carve_scratch<T>(own, plan, 0, weights.rows, 1);
+        return std::pair{scratch,
+                         carve_stream<T>(own, product, definition, block_rows, kernels.shape)};
+      },
+      [&] {
+        const Status status = packer.fill(buffer);
+        return status.ok() ? check_call(model, input, request) : status;
+      },
+      [&](Span rows, const auto& memory) {
+        Status status;
+        for (Index first = rows.first; first < rows.end() && status.ok(); first += block_rows) {
+          status = kernels.score_streamed(job, piece(first, block_rows, rows.end()), memory.first,
+                                          memory.second);
+        }
+        return status;
+      });
+}
+
+template <class T>
+Status reduce_as(const Target& target, bool is_argmax, const Input& input, Index* out,
+                 const Context& context) {
+  const Kernels<T>& kernels = target.kernels->get<T>();
+  const ReducePlan plan = (is_argmax ? plan_argmax : plan_sign)(input, kernels.shape);
+  const auto kernel = is_argmax ? kernels.argmax : kernels.sign;
+  Sharing sharing = sharing_for(input, 0, context);
+  sharing.tile_rows = plan.tile_rows;
+  const Index rows = plan.lanes_along_rows ? padded<T>(plan.tile_rows) : plan.tile_rows;
+  const bool in_place = has_rows_of<T>(input) && !plan.lanes_along_rows && !is_column_major(input);
+  return share_rows(
+      sharing, Arena(context.workspace),
+      [&](Arena& own) {
+        return own.take<T>(in_place ? 0 : load_buffer_size<T>(rows, plan.block_features));
+      },
+      nothing_to_prepare,
+      [&](Span span, T* buffer) { return kernel(input, plan, span, buffer, out); });
+}
+
+Status reduce(const Target& target, bool is_argmax, const Input& input, Index* out,
+              const Context& context) {
+  if (input.layout != Layout::dense) return {Code::unsupported, 0};
+  return (needs_float64(input) ? reduce_as<double> : reduce_as<float>)(target, is_argmax, input,
+                                                                       out, context);
+}
+
+}  // namespace
+
+bool needs_float64(const Input& input) {
+  if (input.layout != Layout::columns) return !fits_float32(input.values.type);
+  return std::any_of(input.columns, input.columns + input.features,
+                     [](const Line& column) { return !fits_float32(column.type); });
+}
+
+template <class T>
+Status run(const Model<T>& model, const Input& input, const Request& request,
+           const Context& context) {
+  const Packed<T>& packed = model.packed();
+  if (const Status status = check_call(packed, input, request); !status.ok()) return status;
+  if (request.op == Op::depth && packed.kind == Kind::multiclass &&
+      model.separations() == nullptr) {
+    return {Code::unsupported, 0};
+  }
+  const Kernels<T>& kernels = model.target().kernels->template get<T>();
+  const Index classes = packed.operand.classes;
+  Sharing sharing = sharing_for(input, classes, context);
+  const Plan plan =
+      make_plan(input, classes, kernels.shape,
+                purpose_of(request, packed.kind, classes, packed.screen.usable), sharing.workers);
+  sharing.tile_rows = plan.tile_rows;
+  const Job<T> job{packed,
+                   input,
+                   request,
+                   plan,
+                   model.separations(),
+                   screen_kernel(packed, model.target(), context),
+                   context.screened_rows};
+  return share_rows(
+      sharing, Arena(context.workspace),
+      [&](Arena& own) {
+        return carve_scratch<T>(own, plan, input.features, classes, places(request));
+      },
+      nothing_to_prepare,
+      [&](Span rows, const Scratch<T>& scratch) { return kernels.score(job, rows, scratch); });
+}
+
+template <class T>
+Status run_plain(const Definition& definition, const Target& target, const Input& input,
+                 const Request& request, const Context& context) {
+  if (const Status status = check_definition<T>(definition); !status.ok()) return status;
+  const Input& weights = definition.weights;
+  if (input.features != weights.features) return {Code::wrong_width, 0};
+  const bool fits = weights.features <= kPlainPackingBytes / kSizeOf<T> / weights.rows ||
+                    (weights.rows <= 16 && has_rows_of<T>(weights));
+  const bool packs = input.layout == Layout::csr || input.rows == 0 || weights.rows == 1 ||
+                     (fits && input.rows >= weights.rows);
+  return (packs ? run_packed<T> : run_streamed<T>)(definition, target, input, request, context);
+}
+
+Status argmax(const Target& target, const Input& scores, Index* out, const Context& context) {
+  if (scores.features < 1 || scores.features > kMaxClasses) return {Code::invalid_shape, 0};
+  if (is_64_bit_integer(scores.values.type)) return {Code::unsupported, 0};
+  return reduce(target, true, scores, out, context);
+}
+
+Status sign(const Target& target, const Input& values, Index* out, const Context& context) {
+  return values.features == 0 ? Status{} : reduce(target, false, values, out, context);
+}
+
+template Status run(const Model<float>&, const Input&, const Request&, const Context&);
+template Status run(const Model<double>&, const Input&, const Request&, const Context&);
+template Status run_plain<float>(const Definition&, const Target&, const Input&, const Request&,
+                                 const Context&);
+template Status run_plain<double>(const Definition&, const Target&, const Input&, const Request&,
+                                  const Context&);
+
+}  // namespace linclass

@@ -1,0 +1,178 @@
+#include "core/plan.hpp"
+
+#include "core/input.hpp"
+
+namespace linclass {
+namespace {
+
+constexpr Index kKiB = 1024;
+constexpr Index kScoreTileBytes = 3072 * kKiB;  // The most that a worker spends on scores.
+constexpr Index kLoadedBytes = 768 * kKiB;      // The most that it spends on whole rows.
+constexpr Index kLevel1Bytes = 12 * kKiB;       // Leaves room there for weights and results.
+constexpr Index kBlockBytes = 4 * kKiB;         // Of one row at a time.
+constexpr Index kRowGroup = 48;                 // Whole vectors and whole register tiles.
+constexpr Index kColumnStreams = 16;            // What hardware prefetchers follow at once.
+constexpr Index kMostClassesAlongRows = 64;
+
+Index vectors_in(Index count, const TileShape& shape) {
+  return (count + shape.lanes - 1) >> __builtin_ctzll(static_cast<std::uint64_t>(shape.lanes));
+}
+
+/// The best method for a long row-major batch. Costs are vector operations for `lanes` rows, fitted
+/// to measurements on one CPU; near a crossing the methods differ little.
+Method batch_method(Index features, Index classes, const TileShape& shape, Purpose purpose) {
+  const Index lanes = shape.lanes;
+  const Index feature_lanes = vectors_in(features, shape) * lanes;
+  const Index class_lanes = vectors_in(classes, shape) * lanes;
+  const Index turning = purpose.stores_tile && classes > 1 ? 5 * class_lanes : 0;
+  const Index dot = (classes + 1) * (feature_lanes + feature_lanes / 8 + 3 * lanes) + turning;
+  const Index along_rows = (classes + 2) * features + 6 * feature_lanes + turning;
+  const Index along_classes = (class_lanes + 3) * features + (purpose.stores_tile ? 8 : 24) * lanes;
+  if (classes > kMostClassesAlongRows ||
+      (classes > 1 && along_classes < std::min(dot, along_rows))) {
+    return Method::chain_classes;
+  }
+  return dot <= along_rows || features > 8 * lanes ? Method::dot_rows : Method::chain_rows;
+}
+
+Method choose_method(const Input& input, Index classes, const TileShape& shape, Purpose purpose) {
+  if (input.layout == Layout::csr) return Method::sparse;
+  if (purpose.may_screen) return Method::chain_classes;  // The screen's own layout of scores.
+  const bool few_rows = 2 * input.rows <= shape.lanes;
+  if (is_column_major(input) && !few_rows) {
+    return classes <= kMostClassesAlongRows ? Method::chain_rows : Method::chain_classes;
+  }
+  if (few_rows && !purpose.repeatable && classes <= 2 * shape.lanes) {
+    return classes == 1 ? Method::dot_rows : Method::dot_classes;
+  }
+  const Method batch = batch_method(input.features, classes, shape, purpose);
+  if (!few_rows || classes == 1) return batch;
+  if (batch == Method::dot_rows) return Method::dot_classes;
+  return purpose.fixed_sizes ? batch : Method::chain_classes;
+}
+
+/// As many rows as `bytes` hold, in whole groups, and at least one group.
+Index rows_within(Index bytes, Index row_bytes, Index group) {
+  return std::max(group, bytes / row_bytes / group * group);
+}
+
+Index best_tile_rows(const Plan& plan, const Input& input, Index classes, const TileShape& shape) {
+  const Index score_bytes = classes * shape.element_size;
+  const Index block_bytes = plan.block_features * shape.element_size;
+  const Index panel_rows = shape.lanes * shape.panel_vectors;
+  switch (plan.method) {
+    case Method::dot_rows:
+      return rows_within(2 * kLevel1Bytes, block_bytes + score_bytes, shape.lanes);
+    case Method::chain_rows:
+      // Long runs down each column suit the memory; a transposed block has to stay in the cache.
+      return is_column_major(input) && input.features > kColumnStreams
+                 ? std::min(2 * kKiB, rows_within(64 * kKiB, score_bytes, panel_rows))
+                 : rows_within(kLevel1Bytes, block_bytes + score_bytes, panel_rows);
+    case Method::sparse:
+      return std::min(Index{256}, rows_within(kLevel1Bytes, score_bytes, 1));
+    default:
+      break;
+  }
+  // Each tile reads all the weights, so the larger they are, the more rows should share them.
+  const Index row_bytes = input.features * shape.element_size;
+  const Index weight_bytes = classes * (plan.screen ? input.features : row_bytes);
+  Index rows = weight_bytes > kCachedWeightBytes ? 4 * kRowGroup : kRowGroup;
+  if (weight_bytes < 128 * kKiB && score_bytes > kKiB) rows = kRowGroup / 4;
+  rows = std::min(rows, rows_within(kScoreTileBytes, score_bytes, 1));
+  if (plan.screen) rows = std::min(rows, rows_within(2 * kLoadedBytes, row_bytes, 1));
+  return rows;
+}
+
+/// At most `best` rows, in tiles of about equal size of which each worker gets as many.
+Index balanced_rows(Index best, Index rows, int workers, Index group) {
+  if (workers == 1 && rows <= best) return rows;
+  const Index tiles = round_up(divide_up(rows, best), workers);
+  return std::min(best, round_up(divide_up(rows, tiles), group));
+}
+
+}  // namespace
+
+Purpose purpose_of(const Request& request, Kind kind, Index classes, bool has_screen) {
+  const Op op = request.op;
+  const bool ranks = op == Op::labels || op == Op::depth || op == Op::top_k;
+  const bool repeatable = op != Op::labels;
+  // Scoring k classes again must stay cheap beside scoring them all.
+  const bool few_wanted = op != Op::top_k || 12 * request.k <= classes;
+  return {repeatable, repeatable && kind != Kind::multiclass,
+          repeatable || kind == Kind::multilabel, has_screen && ranks && few_wanted};
+}
+
+Plan make_plan(const Input& input, Index classes, const TileShape& shape, Purpose purpose,
+               int workers) {
+  Plan plan{};
+  const Index features = input.features;
+  const int size_shift = shape.element_size == 4 ? 2 : 3;
+  plan.method = choose_method(input, classes, shape, purpose);
+  plan.screen = purpose.may_screen && plan.method != Method::sparse;
+  plan.lanes_along_rows =
+      plan.method == Method::dot_rows || plan.method == Method::chain_rows || classes == 1;
+
+  const bool streams_columns = plan.method == Method::chain_rows && is_column_major(input);
+  const Index block = streams_columns ? kColumnStreams : kBlockBytes >> size_shift;
+  plan.block_features = plan.method == Method::sparse ? block : std::min(features, block);
+  const bool is_dot = plan.method == Method::dot_rows || plan.method == Method::dot_classes;
+  const Index run = is_dot ? block : std::min(block, kChainBytes >> size_shift);
+  const Index runs = features <= run ? 1 : divide_up(features, run);
+  // A dot product ends in a tree over at most 16 lanes. Sizes are always summed so or shorter.
+  const Index dot_chain = vectors_in(plan.block_features, shape) + 4;
+  plan.chain = std::max(is_dot ? 0 : std::min(features, run), dot_chain) + runs;
+
+  plan.tile_rows = input.rows <= 1
+                       ? 1
+                       : balanced_rows(best_tile_rows(plan, input, classes, shape), input.rows,
+                                       workers, plan.lanes_along_rows ? shape.lanes : 6);
+  plan.tile_stride =
+      vectors_in(plan.lanes_along_rows ? plan.tile_rows : classes, shape) * shape.lanes;
+  if (plan.screen) plan.tile_stride = padded<std::int32_t>(classes);
+  return plan;
+}
+
+bool screen_pays(Index classes, Index features, ByteFormat format) {
+  const Index fewest_classes = format.levels == 127 ? 32 : 96;
+  // Up to 2^16 features, a sum of products of bytes within +-127 fits 32 bits.
+  return classes >= fewest_classes && features >= 24 && features <= 65536 &&
+         classes * features >= 4096;
+}
+
+double estimate_nanoseconds(const Input& input, Index classes) {
+  const auto rows = static_cast<double>(input.rows);
+  const double values = input.layout == Layout::csr ? 8 * static_cast<double>(input.stored)
+                                                    : rows * static_cast<double>(input.features);
+  const auto width = static_cast<double>(classes);
+  // The weights are read once, however few rows there are.
+  const double weights =
+      input.layout == Layout::csr ? 0 : width * static_cast<double>(input.features);
+  return values * (0.08 + 0.008 * width) + rows * (0.5 + 0.1 * width) + 0.03 * weights;
+}
+
+Index streamed_block_rows(const Input& input, Index classes, const TileShape& shape, int workers) {
+  if (input.rows <= 1) return 1;
+  const Index fitting = std::min({Index{256}, kLoadedBytes / (input.features * shape.element_size),
+                                  kScoreTileBytes / (classes * shape.element_size)});
+  const Index best = fitting >= shape.lanes ? fitting / shape.lanes * shape.lanes : fitting;
+  return std::min(input.rows,
+                  balanced_rows(std::max(best, Index{1}), input.rows, workers, shape.lanes));
+}
+
+ReducePlan plan_argmax(const Input& scores, const TileShape& shape) {
+  const Index widest = is_column_major(scores) ? kMostClassesAlongRows : 2 * shape.lanes;
+  const bool along_rows = scores.features <= widest && scores.rows >= shape.lanes;
+  const Index row_bytes = scores.features * shape.element_size;
+  const bool turns =
+      (along_rows || is_column_major(scores)) && row_bytes * shape.lanes < kLoadedBytes;
+  const Index rows = rows_within(kLevel1Bytes, row_bytes, turns ? shape.lanes : 1);
+  return {along_rows, std::min(rows, std::max(scores.rows, Index{1})), scores.features};
+}
+
+ReducePlan plan_sign(const Input& values, const TileShape& shape) {
+  const Index block = std::min(values.features, kBlockBytes / shape.element_size);
+  const Index rows = rows_within(kLevel1Bytes, block * shape.element_size, shape.lanes);
+  return {values.features == 1, std::min(rows, std::max(values.rows, Index{1})), block};
+}
+
+}  // namespace linclass

@@ -1,0 +1,185 @@
+// Chooses how to multiply, by shape, and lays out the memory for it.
+#pragma once
+
+#include <cstdint>
+
+#include "core/arena.hpp"
+#include "core/packed.hpp"
+#include "core/prefetcher.hpp"
+
+namespace linclass {
+
+/// What the planner knows of a target, for one float type.
+struct TileShape {
+  Index lanes;
+  Index panel_vectors;  ///< The width of the register tile.
+  Index element_size;
+};
+
+/// How a target multiplies bytes: unsigned rows within offset +- levels, by signed weights.
+struct ByteFormat {
+  int levels;
+  int offset;
+};
+
+/// "dot" keeps lanes along the features; "chain" adds one feature at a time, with lanes along the
+/// results. Within a family the order of summation is the same, and so are the bits. The second
+/// word says what a vector of results runs along.
+enum class Method : std::uint8_t { dot_rows, dot_classes, chain_rows, chain_classes, sparse };
+
+struct Plan {
+  Method method;
+  bool lanes_along_rows;  ///< The tile of scores is stored class by class.
+  bool screen;
+  Index tile_rows;
+  Index tile_stride;
+  Index block_features;  ///< Loaded at a time.
+  Index chain;           ///< The most additions that a term passes through.
+};
+
+/// A chain restarts after this many bytes of a row, which keeps the error bound small.
+inline constexpr Index kChainBytes = 1024;
+
+/// Weights of more bytes than this do not stay in a core's own cache from tile to tile.
+inline constexpr Index kCachedWeightBytes = Index{512} << 10;
+
+/// Features that the steps after the float kernel handle at a time.
+inline constexpr Index kRefineChunk = 2048;
+inline constexpr int kRefineClasses = 4;
+
+/// The block of weights that is loaded at a time when a model copies them.
+inline constexpr Index kCopiedRows = 16;
+inline constexpr Index kCopiedFeatures = 256;
+
+/// What a product is for. It decides how free the choice of method is.
+struct Purpose {
+  bool repeatable;   ///< The order of summation may depend on the model only,
+  bool fixed_sizes;  ///< and so may the order in which a row's size is summed.
+  bool stores_tile;  ///< Every score is written out, rather than reduced.
+  bool may_screen;
+};
+
+Purpose purpose_of(const Request& request, Kind kind, Index classes, bool has_screen);
+
+Plan make_plan(const Input& input, Index classes, const TileShape& shape, Purpose purpose,
+               int workers);
+
+/// Whether a multiclass model of this shape gains from the screen.
+bool screen_pays(Index classes, Index features, ByteFormat format);
+
+/// A rough time on one core. It only decides on threads and polling.
+double estimate_nanoseconds(const Input& input, Index classes);
+
+/// Rows of the input in each block, when the weights are streamed past them (kernels/streamed.hpp).
+Index streamed_block_rows(const Input& input, Index classes, const TileShape& shape, int workers);
+
+/// For argmax and sign.
+struct ReducePlan {
+  bool lanes_along_rows;
+  Index tile_rows;
+  Index block_features;
+};
+
+ReducePlan plan_argmax(const Input& scores, const TileShape& shape);
+ReducePlan plan_sign(const Input& values, const TileShape& shape);
+
+template <class E>
+Panels<E> carve_panels(Arena& arena, Index classes, Index length, Index lanes, Index max_vectors) {
+  Panels<E> panels;
+  const Index vectors = divide_up(classes, lanes);
+  panels.length = length;
+  panels.width = divide_up(vectors, divide_up(vectors, max_vectors)) * lanes;
+  panels.stored_classes = vectors * lanes;
+  panels.data = arena.take<E>(panels.size());
+  return panels;
+}
+
+template <class T>
+Operand<T> carve_operand(Arena& arena, Index classes, Index features, const TileShape& shape,
+                         bool with_panels) {
+  Operand<T> operand;
+  operand.classes = classes;
+  operand.features = features;
+  operand.feature_scale = arena.take<T>(features);
+  operand.class_scale = arena.take<T>(classes);
+  if (with_panels) {
+    // Padding a few classes to a vector would multiply the memory of a wide, sparse model.
+    operand.panels = classes < shape.lanes ? carve_panels<T>(arena, classes, features, classes, 1)
+                                           : carve_panels<T>(arena, classes, features, shape.lanes,
+                                                             shape.panel_vectors);
+  }
+  return operand;
+}
+
+/// The elements that loading a block needs: its converted form, and that transposed.
+template <class T>
+constexpr Index load_buffer_size(Index rows, Index features) {
+  return rows == 1 ? 2 * padded<T>(features)
+                   : rows * padded<T>(features) + features * padded<T>(rows);
+}
+
+/// The elements that building a screen needs: a vector of rows, as T and as bytes, and two lines.
+template <class T>
+constexpr Index screen_buffer_size(Index classes, Index features) {
+  return padded<T>(classes) + (1 + 2 * padded<T>(1)) * padded<char>(features);
+}
+
+/// A class that may belong to the result, and an interval that holds its exact score.
+struct Candidate {
+  double lower;
+  double upper;
+  Index index;
+};
+
+/// An integer as wide as T, so that both fill a vector alike.
+template <class T>
+using IntFor = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
+
+/// One worker's memory.
+template <class T>
+struct Scratch {
+  T* block;
+  T* scores;
+  T* row_size;
+  T* row_error;
+  T* row_value;
+  T* class_value;
+  T* lines;
+  IntFor<T>* chosen;
+  Candidate* candidates;
+  std::int32_t* bytes;
+};
+
+template <class T>
+Scratch<T> carve_scratch(Arena& arena, const Plan& plan, Index features, Index classes, Index k) {
+  const Index rows = plan.tile_rows;
+  // Chains along the rows read whole vectors of them, however few there are.
+  const Index loaded_rows = plan.method == Method::chain_rows ? padded<T>(rows) : rows;
+  Scratch<T> scratch;
+  scratch.block =
+      arena.take<T>(load_buffer_size<T>(loaded_rows, plan.screen ? features : plan.block_features));
+  // A binary model's probabilities take a second column.
+  scratch.scores = arena.take<T>(plan.tile_stride * (plan.lanes_along_rows ? classes + 1 : rows));
+  scratch.row_size = arena.take<T>(rows);
+  scratch.row_error = arena.take<T>(rows);
+  scratch.row_value = arena.take<T>(rows);
+  scratch.class_value = arena.take<T>(classes);
+  scratch.lines = arena.take<T>((kRefineClasses + 2) * kRefineChunk);
+  scratch.chosen = arena.take<IntFor<T>>(padded<T>(rows) * k);
+  scratch.candidates = arena.take<Candidate>(classes + 1);
+  scratch.bytes = arena.take<std::int32_t>(plan.screen ? rows * padded<char>(features) / 4 : 0);
+  return scratch;
+}
+
+/// What a worker needs besides, when a block of the input is the operand.
+template <class T>
+struct StreamScratch {
+  Plan product;  ///< Of the weights with the block.
+  Operand<T> operand;
+  T* rows;
+  T* weights_block;
+  T* class_size;
+  bool has_bias;
+};
+
+}  // namespace linclass

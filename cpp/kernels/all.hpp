@@ -1,0 +1,29 @@
+// The table of kernels for whichever instruction set was included before this.
+#pragma once
+
+#include "kernels/reduce.hpp"
+#include "kernels/screen_weights.hpp"
+#include "kernels/streamed.hpp"
+
+namespace linclass {
+namespace {
+
+template <class T>
+constexpr Kernels<T> kKernelsFor{
+    {kLanes<T>, kTileVectors, kSizeOf<T>},
+    read_biases<T>,
+    copy_rows<T>,
+    prepare_operand<T>,
+    measure_norms<T>,
+    prepare_screen<T>,
+    measure_separations<T>,
+    score<T>,
+    score_streamed<T>,
+    argmax<T>,
+    sign<T>,
+};
+
+constexpr ForBothTypes<Kernels> kKernels{kKernelsFor<float>, kKernelsFor<double>};
+
+}  // namespace
+}  // namespace linclass

@@ -1,0 +1,83 @@
+// The exponential and the logarithm, for the ranges that links need.
+#pragma once
+
+#include "simd/lanes.hpp"
+
+namespace linclass {
+namespace {
+
+template <class T>
+constexpr int kFractionBits = std::numeric_limits<T>::digits - 1;
+
+/// Adding this rounds a small number to an integer, and leaves that in the low bits.
+template <class T>
+constexpr T kRounder = T(3) * T(IntFor<T>{1} << (kFractionBits<T> - 1));
+
+// ln 2 in two parts. The first has 9 bits or 21, so its product with an exponent is exact.
+template <class T>
+constexpr T kLn2High = sizeof(T) == 4 ? T(0.693359375) : T(0x1.62e42p-1);
+template <class T>
+constexpr T kLn2Low = sizeof(T) == 4 ? T(-2.1219444005469057e-4) : T(4.7493250390316726e-7);
+
+constexpr double factorial(int n) { return n <= 1 ? 1 : n * factorial(n - 1); }
+
+/// The sum of Series::at(i) * x^(i - kFirst), for i from kFirst to kLast.
+template <class Series, int kFirst, int kLast, class V>
+LINCLASS_INLINE V polynomial(V x) {
+  constexpr auto kCoefficient = static_cast<LaneOf<V>>(Series::at(kFirst));
+  if constexpr (kFirst == kLast) {
+    return splat(kCoefficient);
+  } else {
+    return multiply_add(polynomial<Series, kFirst + 1, kLast>(x), x, splat(kCoefficient));
+  }
+}
+
+struct ExpSeries {
+  static constexpr double at(int i) { return 1 / factorial(i); }
+};
+struct AtanhSeries {
+  static constexpr double at(int i) { return 2.0 / (2 * i + 1); }
+};
+
+/// e^x for x <= 0, down through the subnormals. e^0 is exactly 1.
+template <class V>
+LINCLASS_INLINE V exp_nonpositive(V x) {
+  using T = LaneOf<V>;
+  constexpr T kLowest = sizeof(T) == 4 ? -104 : -746;  // Rounds to zero.
+  // With |r| <= ln 2 / 2, the first term left out is below a tenth of a rounding.
+  constexpr int kDegree = sizeof(T) == 4 ? 7 : 13;
+  constexpr int kLift = 64;  // Keeps the power of two normal until the last product.
+  const V in_range = x > kLowest ? x : V{};
+  const V rounded = multiply_add(in_range, splat(T(1.4426950408889634)), splat(kRounder<T>));
+  const V n = rounded - kRounder<T>;
+  const V r = multiply_add(n, splat(-kLn2Low<T>), multiply_add(n, splat(-kLn2High<T>), in_range));
+  const Ints<T> exponent = Ints<T>(rounded) - bit_cast<IntFor<T>>(kRounder<T>) + kLift;
+  const V lifted = V(Ints<T>(polynomial<ExpSeries, 0, kDegree>(r)) +
+                     exponent * (IntFor<T>{1} << kFractionBits<T>));
+  return x > kLowest ? lifted * T(0x1p-64) : V{};
+}
+
+/// ln y, for y that is normal and positive, or zero.
+template <class V>
+LINCLASS_INLINE V logarithm(V y) {
+  using T = LaneOf<V>;
+  constexpr int kDegree = sizeof(T) == 4 ? 4 : 10;  // f^2 <= 0.0295
+  constexpr IntFor<T> kBinade = IntFor<T>{1} << kFractionBits<T>;
+  const Ints<T> exponent =
+      (Ints<T>(y) - bit_cast<IntFor<T>>(T(0.7071067811865476))) >> kFractionBits<T>;
+  const V m = V(Ints<T>(y) - exponent * kBinade);
+  const V n = V(exponent + bit_cast<IntFor<T>>(kRounder<T>)) - kRounder<T>;
+  const V f = (m - 1) / (m + 1);
+  const V rest = multiply_add(f, polynomial<AtanhSeries, 0, kDegree>(f * f), n * kLn2Low<T>);
+  return y > 0 ? multiply_add(n, splat(kLn2High<T>), rest) : splat(-kInfinity<T>);
+}
+
+/// ln(1 + s) for s >= 0, accurate when s is tiny.
+template <class V>
+LINCLASS_INLINE V log_one_plus(V s) {
+  const V y = 1 + s;
+  return logarithm(y) + (s - (y - 1)) / y;
+}
+
+}  // namespace
+}  // namespace linclass

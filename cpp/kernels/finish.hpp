@@ -1,0 +1,67 @@
+// Step three of a call: from a tile of scores to the result that was asked for.
+#pragma once
+
+#include "kernels/finish_depth.hpp"
+#include "kernels/finish_labels.hpp"
+#include "kernels/finish_links.hpp"
+
+namespace linclass {
+namespace {
+
+/// Whether the tile is to hold scores less their thresholds.
+constexpr bool is_decision(Op op) {
+  return op == Op::labels || op == Op::distance || op == Op::depth;
+}
+
+template <class T>
+void finish_top(const Job<T>& job, const Tile<T>& tile, const Scratch<T>& scratch,
+                Referee<T>& referee) {
+  const Block<IntFor<T>> chosen{scratch.chosen, padded<T>(tile.rows.count)};
+  if (!choose_top(tile, job.request.k, job.plan.screen, chosen, referee)) return;
+  if (job.request.op == Op::top_k) {
+    mend_overflow(tile, referee);
+  } else {
+    apply_link(job.model, tile, false, referee);
+  }
+  store_top(tile, chosen, job.request);
+}
+
+template <class T>
+LINCLASS_INLINE void finish(const Job<T>& job, const Tile<T>& tile, const Scratch<T>& scratch,
+                            Referee<T>& referee) {
+  const Packed<T>& model = job.model;
+  const Op op = job.request.op;
+  const bool competing = model.kind == Kind::multiclass;
+  Index columns = tile.classes;
+  switch (op) {
+    case Op::labels:
+      if (competing) return finish_labels(job, tile, scratch, referee);
+      settle_signs<false>(tile, model.threshold, model.norm, referee);
+      return store_decisions(job, tile, scratch);
+    case Op::top_k:
+    case Op::top_k_probabilities:
+      return finish_top(job, tile, scratch, referee);
+    case Op::scores:
+      if (competing) {
+        mend_overflow(tile, referee);
+      } else {
+        settle_signs<false>(tile, nullptr, model.norm, referee);
+      }
+      break;
+    case Op::depth:
+    case Op::distance:
+      if (competing) return finish_depth(job, tile, scratch, referee);
+      settle_signs<true>(tile, model.threshold, model.norm, referee);
+      if (op == Op::depth)
+        transform(tile, [&](Vec<T> v) LINCLASS_INLINE_LAMBDA { return absolute(v); });
+      break;
+    case Op::probabilities:
+    case Op::log_probabilities:
+      columns = apply_link(model, tile, op == Op::log_probabilities, referee);
+      break;
+  }
+  store_values(tile, columns, job.request);
+}
+
+}  // namespace
+}  // namespace linclass

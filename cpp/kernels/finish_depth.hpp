@@ -1,0 +1,193 @@
+// The finishing step for depth: the distance from a row to its class's nearest boundary.
+#pragma once
+
+#include "kernels/referee.hpp"
+#include "kernels/store.hpp"
+
+namespace linclass {
+namespace {
+
+/// table[label][class] for each score of a strip. The table is symmetric.
+template <class T>
+LINCLASS_INLINE Vec<T> look_up(const RowStrip<T>& /*strip*/, Block<T> table, Ints<T> label,
+                               Index at) {
+  return load(table[label[0]] + at);
+}
+
+template <class T>
+LINCLASS_INLINE Vec<T> look_up(const LaneStrip<T>& strip, Block<T> table, Ints<T> label, Index at) {
+  Vec<T> found = permute(load(table[at]), label);
+  for (IntFor<T> first = kLanes<T>; first < strip.classes; first += kLanes<T>) {
+    found = label >= first ? permute(load(table[at] + first), label) : found;
+  }
+  return found;
+}
+
+template <class T>
+struct Nearest {
+  Vec<T> distance;
+  Ints<T> rival;
+};
+
+/// The least gap * inverse separation. The label itself, and classes with its weights, have an
+/// infinite inverse; they give NaN or infinity and are never chosen. Without a rival it is
+/// infinite.
+template <class Strip, class T, class Inverse>
+LINCLASS_INLINE Nearest<T> find_nearest(const Strip& strip, const T* /*type*/, Vec<T> top,
+                                        Inverse inverse) {
+  Nearest<T> nearest{splat(kInfinity<T>), Ints<T>{}};
+  strip.for_each([&](Vec<T> scores, Index at) LINCLASS_INLINE_LAMBDA {
+    const Vec<T> distance = absolute(top - scores) * inverse(at);
+    nearest.rival = distance < nearest.distance ? strip.class_numbers(at) : nearest.rival;
+    nearest.distance = smaller(distance, nearest.distance);
+  });
+  const Vec<T> least = strip.finish(nearest.distance, Smaller{});
+  const Ints<T> none = splat(std::numeric_limits<IntFor<T>>::max());
+  return {least, strip.finish(nearest.distance == least ? nearest.rival : none, Smaller{})};
+}
+
+/// The depth of one row from float64 scores, or exact ones where those are too close to tell.
+template <class T>
+class DepthSearch {
+ public:
+  DepthSearch(const Job<T>& job, const Scratch<T>& scratch, Referee<T>& referee, Candidate best)
+      : separations_(*job.separations), scratch_(scratch), referee_(referee), best_(best) {}
+
+  Wide depth{kInfinity<double>, 0};
+  Index rival = kNoClass;
+
+  void run(bool screened) {
+    const RowStrip<T> strip = referee_.strip();
+    Candidate* list = scratch_.candidates;
+    Index count = 0;
+    if (!referee_.terms.is_safe()) {
+      for (Index c = 0; c < strip.classes; ++c)
+        consider({-kInfinity<double>, kInfinity<double>, c});
+      return;
+    }
+    find_inverses(strip.classes);
+    const auto inverse = [&](Index at) LINCLASS_INLINE_LAMBDA { return load(inverse_ + at); };
+    const Index likeliest =
+        find_nearest(strip, inverse_, splat(strip.scores[best_.index]), inverse).rival[0];
+    Candidate first[] = {{0, 0, likeliest}, best_};
+    referee_.terms.estimate(first, screened ? 1 : 2);
+    best_ = first[1];
+    consider(first[0]);
+
+    const Vec<T> lower = splat(referee_.in_tile_units(best_.lower));
+    const Vec<T> reach = splat(reach_);
+    strip.for_each([&](Vec<T> scores, Index at) LINCLASS_INLINE_LAMBDA {
+      const Vec<T> least = (lower - referee_.upper_bounds(scores, at)) * inverse(at);
+      strip.for_scores_in(not_less(reach, least), at,
+                          [&](Index /*row*/, Index c) LINCLASS_INLINE_LAMBDA {
+                            if (c != likeliest && c != best_.index) list[count++].index = c;
+                          });
+    });
+    if (!referee_.afford(count, 2)) return;
+    referee_.terms.estimate(list, count);
+    for (Index i = 0; i < count; ++i) consider(list[i]);
+  }
+
+ private:
+  [[nodiscard]] bool has_table() const { return separations_.inverse.data != nullptr; }
+
+  void find_inverses(Index classes) {
+    if (has_table()) {
+      inverse_ = separations_.inverse[best_.index];
+      return;
+    }
+    const T own = separations_.radius[best_.index];
+    for (Index at = 0; at < classes; at += kLanes<T>) {
+      store(scratch_.class_value + at, 1 / (own + load(separations_.radius + at)));
+    }
+    scratch_.class_value[best_.index] = kInfinity<T>;
+    inverse_ = scratch_.class_value;
+  }
+
+  void consider(const Candidate& other) {
+    const Index c = other.index;
+    Terms<T>& terms = referee_.terms;
+    if (c == best_.index || terms.is_dead(c)) return;
+    const double least_gap = best_.lower - other.upper;
+    if (inverse_ != nullptr && least_gap * inverse_[c] > reach_) return;
+    const Wide length = has_table() ? Wide{1 / double{separations_.inverse[best_.index][c]}, 0}
+                                    : terms.separation_of(best_.index, c);
+    if (length.significand == 0) return;
+    const double greatest_gap = best_.upper - other.lower;
+    const bool sharp = greatest_gap - least_gap < least_gap * 0x1p-24;
+    const Wide gap =
+        sharp ? Wide{(least_gap + greatest_gap) / 2, 0} : terms.difference(best_.index, c);
+    const Wide distance = gap / length;
+    if (rival == kNoClass || distance < depth || (c < rival && !(depth < distance))) {
+      depth = distance;
+      rival = c;
+      // The slack covers the rounding of the inverses, and of the products with them.
+      reach_ = depth.to<T>() * T(1.001) + std::numeric_limits<T>::min();
+    }
+  }
+
+  const Separations<T>& separations_;
+  const Scratch<T>& scratch_;
+  Referee<T>& referee_;
+  Candidate best_;
+  const T* inverse_ = nullptr;
+  T reach_ = kInfinity<T>;  ///< No class that is provably farther can be the nearest.
+};
+
+/// A gap counts as measured only if it is this many times its error bound.
+constexpr int kDepthMargin = 8;
+
+template <class T>
+void finish_depth(const Job<T>& job, const Tile<T>& tile, const Scratch<T>& scratch,
+                  Referee<T>& referee) {
+  using V = Vec<T>;
+  const Block<T> table = job.separations->inverse;
+  const Block<IntFor<T>> chosen{scratch.chosen, padded<T>(tile.rows.count)};
+  T* depths = scratch.row_value;
+  // A model with a screen always takes the careful way, so that its depths do not depend on it.
+  const bool from_tile = table.data != nullptr && !job.plan.screen;
+
+  const auto search = [&](Index row) {
+    const Candidate* best = referee.open(row) ? referee.best(chosen[0][row]) : nullptr;
+    if (best == nullptr) return;
+    chosen[0][row] = static_cast<IntFor<T>>(best->index);
+    DepthSearch<T> found(job, scratch, referee, *best);
+    found.run(tile.screened);
+    depths[row] = found.depth.template to<T>();
+    chosen[1][row] = static_cast<IntFor<T>>(found.rival);
+  };
+  for_each_strip(tile, [&](const auto& strip) LINCLASS_INLINE_LAMBDA {
+    const V error = strip.error(tile) * T(from_tile ? kDepthMargin : 1);
+    const Leader<T> leader = find_leader(strip, tile.class_error, error);
+    strip.set_of_row(chosen[0], leader.label);
+    if (!from_tile) return strip.for_rows_in(kAllLanes<T>, search);
+
+    V top = splat(-kInfinity<T>);
+    if constexpr (std::decay_t<decltype(strip)>::kOneRow) {
+      top = splat(strip.scores[leader.label[0]]);
+    } else {
+      strip.for_each([&](V scores, Index /*at*/)
+                         LINCLASS_INLINE_LAMBDA { top = larger(scores, top); });
+    }
+    const Nearest<T> nearest = find_nearest(
+        strip, depths, top,
+        [&](Index at) LINCLASS_INLINE_LAMBDA { return look_up(strip, table, leader.label, at); });
+    strip.set_of_row(depths, nearest.distance);
+    strip.set_of_row(chosen[1], nearest.rival);
+    strip.for_rows_in(leader.doubtful | not_less(nearest.distance, splat(kInfinity<T>)) |
+                          not_less(splat(std::numeric_limits<T>::min()), nearest.distance),
+                      search);
+  });
+  if (!referee.status.ok() || referee.gave_up) return;
+
+  const Request& request = job.request;
+  const Span rows = tile.rows;
+  copy_line(depths, rows.count, static_cast<T*>(request.values) + rows.first);
+  if (request.labels != nullptr) {
+    store_labels(chosen[0], rows.count, request.table, tile.classes, request.labels, rows.first);
+  }
+  if (request.rivals != nullptr) std::copy_n(chosen[1], rows.count, request.rivals + rows.first);
+}
+
+}  // namespace
+}  // namespace linclass

@@ -1,0 +1,137 @@
+// Finishing steps that turn scores into probabilities, in place.
+#pragma once
+
+#include "kernels/exp_log.hpp"
+#include "kernels/finish_scores.hpp"
+
+namespace linclass {
+namespace {
+
+/// The probabilities of "no" and "yes", or their logarithms. Each is accurate in its own tail.
+template <class V>
+struct Sides {
+  V negative;
+  V positive;
+};
+
+template <class V>
+LINCLASS_INLINE Sides<V> logistic(V z, bool log) {
+  const V tail = exp_nonpositive(-absolute(z));
+  V likely;
+  V unlikely;
+  if (log) {
+    likely = 0 - log_one_plus(tail);
+    unlikely = likely - absolute(z);
+  } else {
+    likely = 1 / (1 + tail);
+    unlikely = tail * likely;
+  }
+  return {z < 0 ? likely : unlikely, z < 0 ? unlikely : likely};
+}
+
+template <class V>
+LINCLASS_INLINE Sides<V> modified_huber(V z, bool log) {
+  const V one = splat(LaneOf<V>{1});
+  const V clipped = larger(smaller(z, one), -one);
+  const Sides<V> sides{(1 - clipped) / 2, (1 + clipped) / 2};
+  return log ? Sides<V>{logarithm(sides.negative), logarithm(sides.positive)} : sides;
+}
+
+template <class Strip>
+LINCLASS_INLINE void softmax(const Strip& strip, bool log) {
+  using V = typename Strip::V;
+  using T = LaneOf<V>;
+  V top = splat(-kInfinity<T>);
+  strip.for_each([&](V z, Index /*at*/) LINCLASS_INLINE_LAMBDA { top = larger(z, top); });
+  top = strip.finish(top, Larger{});
+  V sum{};
+  if (log) {
+    // Leaving the top class out of the sum keeps its logarithm accurate when it is near zero.
+    V tops{};
+    strip.for_each([&](V z, Index /*at*/) LINCLASS_INLINE_LAMBDA {
+      sum += z < top ? exp_nonpositive(z - top) : V{};
+      tops = z < top ? tops : tops + 1;
+    });
+    const V log_sum = log_one_plus(strip.finish(sum, Add{}) + (strip.finish(tops, Add{}) - 1));
+    strip.for_each([&](V z, Index at) LINCLASS_INLINE_LAMBDA { strip.put(at, z - top - log_sum); });
+    return;
+  }
+  strip.for_each([&](V z, Index at) LINCLASS_INLINE_LAMBDA {
+    const V share = exp_nonpositive(z - top);
+    sum += share;
+    strip.put(at, share);
+  });
+  const V inverse = 1 / strip.finish(sum, Add{});
+  strip.for_each([&](V share, Index at) LINCLASS_INLINE_LAMBDA { strip.put(at, share * inverse); });
+}
+
+/// Uniform over the classes that can win, if no class has any share.
+template <class Strip, class T>
+LINCLASS_INLINE void normalised_huber(const Strip& strip, const T* bias, bool log) {
+  using V = Vec<T>;
+  const V one = splat(T{1});
+  V sum{};
+  V live{};
+  const auto is_live = [&](Index at) LINCLASS_INLINE_LAMBDA {
+    const V exists = strip.class_numbers(at) < static_cast<IntFor<T>>(strip.classes) ? one : V{};
+    return strip.of_class(bias, at) > -kInfinity<T> ? exists : V{};
+  };
+  strip.for_each([&](V z, Index at) LINCLASS_INLINE_LAMBDA {
+    sum += modified_huber(z, false).positive;
+    live += is_live(at);
+  });
+  sum = strip.finish(sum, Add{});
+  const V total = sum > 0 ? sum : larger(strip.finish(live, Add{}), one);
+  strip.for_each([&](V z, Index at) LINCLASS_INLINE_LAMBDA {
+    const V share = (sum > 0 ? modified_huber(z, false).positive : is_live(at)) / total;
+    strip.put(at, log ? logarithm(share) : share);
+  });
+}
+
+/// Replaces the open row's scores by finite ones with the same probabilities.
+template <class T>
+LINCLASS_NOINLINE void mend_row_for_link(const Tile<T>& tile, Index row, Link link,
+                                         Referee<T>& referee) {
+  mend_row(tile, row, referee);
+  const Index best = referee.best(0)->index;
+  // Far below zero the logistic function is the exponential, so only differences matter there too.
+  const bool all_underflow =
+      link == Link::ovr && !std::isfinite(std::min(tile.score(row, best), T{0}));
+  if (link != Link::softmax && !all_underflow) return;
+  for (Index c = 0; c < tile.classes; ++c) {
+    if (referee.terms.is_dead(c)) continue;
+    const T gap = c == best ? 0 : referee.terms.difference(c, best).template to<T>();
+    tile.score(row, c) = all_underflow ? gap - 64 : gap;
+  }
+}
+
+/// Returns the number of columns of the result.
+template <class T>
+Index apply_link(const Packed<T>& model, const Tile<T>& tile, bool log, Referee<T>& referee) {
+  using V = Vec<T>;
+  const Link link = model.link;
+  if (model.kind != Kind::multiclass) {
+    mend_overflow(tile, referee);
+    const bool both_sides = model.kind == Kind::binary;
+    for_each_strip(tile, [&](const auto& strip) LINCLASS_INLINE_LAMBDA {
+      strip.for_each([&](V z, Index at) LINCLASS_INLINE_LAMBDA {
+        const Sides<V> sides = link == Link::logistic ? logistic(z, log) : modified_huber(z, log);
+        strip.put(at, both_sides ? sides.negative : sides.positive);
+        if (both_sides) strip.put(1, sides.positive);
+      });
+    });
+    return both_sides ? 2 : tile.classes;
+  }
+  for_unsafe_rows(tile, referee, [&](Index row) { mend_row_for_link(tile, row, link, referee); });
+  // One-vs-rest is the softmax of the logarithms of the logistic function, which cannot underflow.
+  if (link == Link::ovr)
+    transform(tile, [&](V z) LINCLASS_INLINE_LAMBDA { return logistic(z, true).positive; });
+  for_each_strip(tile, [&](const auto& strip) LINCLASS_INLINE_LAMBDA {
+    if (link == Link::modified_huber) return normalised_huber(strip, model.score_bias, log);
+    softmax(strip, log);
+  });
+  return tile.classes;
+}
+
+}  // namespace
+}  // namespace linclass

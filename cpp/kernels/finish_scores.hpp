@@ -1,0 +1,115 @@
+// Finishing steps that keep every score: scores, signs and distances.
+#pragma once
+
+#include "kernels/referee.hpp"
+#include "kernels/store.hpp"
+
+namespace linclass {
+namespace {
+
+/// Calls mend(row), with the row open, for each unsafe row that is finite.
+template <class T, class Mend>
+LINCLASS_INLINE void for_unsafe_rows(const Tile<T>& tile, Referee<T>& referee, Mend mend) {
+  for (Index first = 0; first < tile.rows.count; first += kLanes<T>) {
+    const LaneStrip<T> rows{tile.scores, 0, first, tile.rows.count};
+    rows.for_rows_in(not_less(rows.error(tile), splat(kInfinity<T>)), [&](Index row) {
+      if (referee.open(row)) mend(row);
+    });
+  }
+}
+
+/// Recomputes the open row's scores that overflowed, perhaps only on the way.
+template <class T>
+LINCLASS_NOINLINE void mend_row(const Tile<T>& tile, Index row, Referee<T>& referee) {
+  for (Index c = 0; c < tile.classes; ++c) {
+    T& score = tile.score(row, c);
+    if (!std::isfinite(score)) score = referee.terms.excess(c, 0).template to<T>();
+  }
+}
+
+template <class T>
+void mend_overflow(const Tile<T>& tile, Referee<T>& referee) {
+  for_unsafe_rows(tile, referee, [&](Index row) { mend_row(tile, row, referee); });
+}
+
+template <class T>
+LINCLASS_NOINLINE void settle_sign(const Tile<T>& tile, Index row, Index c, const double* threshold,
+                                   bool as_distance, Referee<T>& referee) {
+  if (!referee.open(row)) return;
+  Wide value = referee.terms.excess(c, threshold != nullptr ? threshold[c] : 0);
+  if (as_distance) {
+    const Wide norm = referee.terms.separation_of(c, kNoClass);
+    value = norm.significand == 0 ? Wide{kInfinity<double>, 0} : value / norm;
+  }
+  tile.score(row, c) = value.to<T>();
+}
+
+/// Gives every value in the tile its exact sign; zero means exactly zero. With kDistance, values
+/// are divided by the norm of their weights, and are infinite where that is zero.
+template <bool kDistance, class T>
+void settle_signs(const Tile<T>& tile, const double* threshold, const T* norm,
+                  Referee<T>& referee) {
+  using V = Vec<T>;
+  const T* class_error = tile.class_error;
+  for_each_strip(tile, [&](const auto& strip) LINCLASS_INLINE_LAMBDA {
+    const V error = strip.error(tile);
+    strip.for_each([&](V scores, Index at) LINCLASS_INLINE_LAMBDA {
+      unsigned doubtful = not_less(error * strip.of_class(class_error, at), absolute(scores));
+      if constexpr (kDistance) {
+        const V distance = scores / strip.of_class(norm, at);
+        doubtful |= not_less(splat(std::numeric_limits<T>::min()), absolute(distance)) |
+                    not_less(absolute(distance), splat(kInfinity<T>));
+        strip.put(at, distance);
+      }
+      strip.for_scores_in(doubtful, at, [&](Index row, Index c) LINCLASS_INLINE_LAMBDA {
+        settle_sign(tile, row, c, threshold, kDistance, referee);
+      });
+    });
+  });
+}
+
+/// Replaces each value of the tile by change(value).
+template <class T, class Change>
+LINCLASS_INLINE void transform(const Tile<T>& tile, Change change) {
+  for_each_strip(tile, [&](const auto& strip) LINCLASS_INLINE_LAMBDA {
+    strip.for_each([&](Vec<T> values, Index at)
+                       LINCLASS_INLINE_LAMBDA { strip.put(at, change(values)); });
+  });
+}
+
+template <class T, class Decision>
+LINCLASS_INLINE void decide(const T* values, Index count, bool ties_high,
+                            Decision* __restrict out) {
+  if (ties_high) {
+    for (Index i = 0; i < count; ++i) out[i] = values[i] >= 0 ? 1 : 0;
+  } else {
+    for (Index i = 0; i < count; ++i) out[i] = values[i] > 0 ? 1 : 0;
+  }
+}
+
+/// From a tile with exact signs.
+template <class T>
+void store_decisions(const Job<T>& job, const Tile<T>& tile, const Scratch<T>& scratch) {
+  const Request& request = job.request;
+  const bool ties_high = job.model.ties_high;
+  if (job.model.kind == Kind::binary) {
+    decide(tile.scores.data, tile.rows.count, ties_high, scratch.chosen);
+    return store_labels(scratch.chosen, tile.rows.count, request.table, 2, request.labels,
+                        tile.rows.first);
+  }
+  auto* out = static_cast<std::uint8_t*>(request.labels) + tile.rows.first * tile.classes;
+  // Rows go through the spare lines in the order of the result.
+  const Index step =
+      tile.lanes_along_rows ? kRefineChunk / tile.classes / kLanes<T> * kLanes<T> : 1;
+  for (Index first = 0; first < tile.rows.count; first += step) {
+    Tile<T> part = tile;
+    part.rows = piece(first, step, tile.rows.count);
+    part.scores.data = &tile.score(first, 0);
+    if (tile.lanes_along_rows) store_tile(part, tile.classes, scratch.lines);
+    decide(tile.lanes_along_rows ? scratch.lines : part.scores.data, part.rows.count * tile.classes,
+           ties_high, out + first * tile.classes);
+  }
+}
+
+}  // namespace
+}  // namespace linclass

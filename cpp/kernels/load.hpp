@@ -1,0 +1,112 @@
+// Step one of a call: a block of the input as arrays of T, in place wherever it already is one.
+#pragma once
+
+#include "kernels/turn.hpp"
+
+namespace linclass {
+namespace {
+
+/// Only 64-bit integers can round here, since T is never narrower than another input.
+template <class T>
+LINCLASS_NOINLINE void convert(const Line& from, Index count, T* __restrict to) {
+  const char* address = address_of(from);
+  const Index stride = from.stride;
+  with_stored_type(from.type, [&](auto stored) {
+    using Stored = decltype(stored);
+    const auto run = [&](auto step, bool byte_swapped) LINCLASS_INLINE_LAMBDA {
+      for (Index i = 0; i < count; ++i) {
+        to[i] = static_cast<T>(read<Stored>(address + i * step, byte_swapped));
+      }
+    };
+    if constexpr (sizeof(Stored) > 1) {
+      if (from.byte_swapped) return run(stride, true);
+    }
+    if (stride == kSizeOf<Stored>) return run(Constant<sizeof(Stored)>{}, false);
+    run(stride, false);
+  });
+}
+
+template <class T>
+LINCLASS_INLINE const T* load_line(const Line& line, Index count, T* buffer) {
+  if (is_array_of<T>(line)) return static_cast<const T*>(line.data);
+  convert(line, count, buffer);
+  return buffer;
+}
+
+template <class T>
+LINCLASS_INLINE const T* load_row(const Input& input, Index row, Span features, T* buffer) {
+  if (input.layout == Layout::dense) {
+    return load_line(advanced(row_of(input, row), features.first), features.count, buffer);
+  }
+  for (Index i = 0; i < features.count; ++i) {
+    convert(advanced(input.columns[features.first + i], row), 1, buffer + i);
+  }
+  return buffer;
+}
+
+/// A block of a dense input, along its rows.
+template <class T>
+Block<const T> rows_as_stored(const Input& input, Span rows, Span features, T* buffer) {
+  const Line first = advanced(row_of(input, rows.first), features.first);
+  if (has_rows_of<T>(input))
+    return {static_cast<const T*>(first.data), input.row_stride / kSizeOf<T>};
+  if (input.row_stride == features.count * first.stride && features.count < 8 * kLanes<T>) {
+    convert(first, rows.count * features.count, buffer);  // Short rows, as one long line.
+    return {buffer, features.count};
+  }
+  const Block<T> block{buffer, padded<T>(features.count)};
+  for (Index i = 0; i < rows.count; ++i) {
+    convert(advanced(row_of(input, rows.first + i), features.first), features.count, block[i]);
+  }
+  return block;
+}
+
+/// A block along its columns. With `whole_vectors`, each may be read to the end of a vector.
+template <class T>
+Block<const T> columns_as_stored(const Input& input, Span rows, Span features, bool whole_vectors,
+                                 T* buffer) {
+  const auto column = [&](Index i) {
+    return advanced(column_of(input, features.first + i), rows.first);
+  };
+  const Index tail = whole_vectors ? rows.count % kLanes<T> : 0;
+  if (input.layout == Layout::dense && is_array_of<T>(column(0)) && tail == 0 &&
+      input.values.stride % kSizeOf<T> == 0) {
+    return {static_cast<const T*>(column(0).data), input.values.stride / kSizeOf<T>};
+  }
+  const Block<T> block{buffer, padded<T>(rows.count)};
+  for (Index i = 0; i < features.count; ++i) {
+    const Line line = column(i);
+    const Index bytes = rows.count * line.stride;
+    for (Index at = 0; at < bytes && line.stride <= kSizeOf<double>; at += kCacheLine) {
+      prefetch(line.data, bytes + at);
+    }
+    if (tail != 0) store(block[i] + rows.count - tail, Vec<T>{});
+    convert(line, rows.count, block[i]);
+  }
+  return block;
+}
+
+/// The buffer holds load_buffer_size(rows, features) elements.
+template <class T>
+LINCLASS_INLINE Block<const T> load_rows(const Input& input, Span rows, Span features, T* buffer) {
+  if (rows.count == 1) return {load_row(input, rows.first, features, buffer), 0};
+  if (!is_column_major(input)) return rows_as_stored(input, rows, features, buffer);
+  const Block<T> block{buffer, padded<T>(features.count)};
+  const auto columns = columns_as_stored(input, rows, features, false, block[rows.count]);
+  turn(columns, features.count, rows.count, block, rows.count * kSizeOf<T>);
+  return block;
+}
+
+/// Each column may be read to the end of a vector. The buffer is as for padded rows.
+template <class T>
+Block<const T> load_columns(const Input& input, Span rows, Span features, T* buffer) {
+  if (is_column_major(input)) return columns_as_stored(input, rows, features, true, buffer);
+  const Block<T> block{buffer, padded<T>(rows.count)};
+  const auto stored = rows_as_stored(input, rows, features, block[features.count]);
+  const Index ahead = has_rows_of<T>(input) ? rows.count * input.row_stride : 0;
+  turn(stored, rows.count, features.count, block, ahead);
+  return block;
+}
+
+}  // namespace
+}  // namespace linclass

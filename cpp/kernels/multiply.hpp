@@ -1,0 +1,166 @@
+// Step two of a call: the scores of a tile of dense rows, and the size of each row.
+#pragma once
+
+#include "kernels/dot.hpp"
+#include "kernels/load.hpp"
+#include "kernels/register_tile.hpp"
+
+namespace linclass {
+namespace {
+
+template <class T>
+struct Product {
+  const Plan& plan;
+  const Input& input;
+  const Operand<T>& operand;
+  const T* bias;  ///< May be null.
+  Block<T> scores;
+  T* sizes;
+  T* buffer;
+};
+
+/// Fetches the rows that follow `rows`, if they lie close together.
+inline Prefetcher following_rows(const Input& input, Span rows, Index steps) {
+  const Index bytes = rows.count * input.row_stride;
+  const bool close = input.layout == Layout::dense && input.row_stride > 0 &&
+                     input.row_stride <= 2 * input.features * input.values.stride &&
+                     !is_column_major(input);
+  if (!close || rows.end() == input.rows) return {};
+  return {row_of(input, rows.first).data, bytes, bytes, steps};
+}
+
+template <class T>
+LINCLASS_INLINE DotProduct<T> sized_rows(const Product<T>& product, Block<const T> block, Span rows,
+                                         Span features) {
+  const auto sizes = Sink<T>::adding_constant({product.sizes, 0}, &product.operand.size_floor);
+  return {block, rows.count, features.count, product.operand.feature_scale + features.first,
+          sizes.after(features.first)};
+}
+
+/// Calls multiply(block, features) for each block of features, loaded along the rows.
+template <class T, class Multiply>
+LINCLASS_INLINE void for_each_row_block(const Product<T>& product, Span rows, Multiply multiply) {
+  const Index total = product.input.features;
+  for (Index first = 0; first < total; first += product.plan.block_features) {
+    const Span features = piece(first, product.plan.block_features, total);
+    multiply(load_rows(product.input, rows, features, product.buffer), features);
+  }
+}
+
+template <class T>
+void multiply_dot_rows(const Product<T>& product, Span rows) {
+  const Operand<T>& operand = product.operand;
+  const auto sink = Sink<T>::adding_bias(product.scores, product.bias, true);
+  const Index steps = dot_passes(operand.classes + 1) * divide_up(operand.features, kLanes<T>) *
+                      divide_up(rows.count * kVectorBytes, kCacheLine);
+  Prefetcher ahead = following_rows(product.input, rows, steps);
+  for_each_row_block(product, rows, [&](Block<const T> block, Span features) {
+    dot_products(sized_rows(product, block, rows, features), operand.rows.from(0, features.first),
+                 operand.classes, sink.after(features.first), ahead);
+  });
+}
+
+template <class T>
+void multiply_dot_classes(const Product<T>& product, Span rows) {
+  const Operand<T>& operand = product.operand;
+  const auto sink = Sink<T>::adding_bias(product.scores, product.bias, false);
+  Prefetcher idle;
+  for_each_row_block(product, rows, [&](Block<const T> block, Span features) {
+    const DotProduct<T> weights{operand.rows.from(0, features.first), operand.classes,
+                                features.count, nullptr, sink};
+    dot_products(weights, block, rows.count, sink.after(features.first), idle);
+    dot_products(sized_rows(product, block, rows, features), block, 0, sink, idle);
+  });
+}
+
+template <class T>
+void multiply_chain_classes(const Product<T>& product, Span rows) {
+  constexpr Index kRun = kChainBytes / kSizeOf<T>;
+  const Operand<T>& operand = product.operand;
+  const Panels<T>& panels = operand.panels;
+  const auto sink = Sink<T>::adding_bias(product.scores, product.bias, false);
+  const Index groups = divide_up(rows.count, kTileLines);
+  const bool fetch_weights = panels.size() * kSizeOf<T> > kCachedWeightBytes && groups > 1;
+  Prefetcher ahead;
+  if (rows.end() < product.input.rows) {
+    const Index steps = groups * operand.features * divide_up(operand.classes, panels.width);
+    ahead = following_rows(product.input, rows, steps);
+  }
+  for_each_row_block(product, rows, [&](Block<const T> block, Span features) {
+    Prefetcher idle;
+    dot_products(sized_rows(product, block, rows, features), block, 0, sink, idle);
+    for (Index first = 0; first < operand.classes; first += panels.width) {
+      const Block<const T> panel = panels.starting_at(first);
+      for (Index at = features.first; at < features.end(); at += kRun) {
+        const Index length = std::min(kRun, features.end() - at);
+        if (fetch_weights) {
+          const Index bytes = length * panel.stride * kSizeOf<T>;
+          const T* next = at + kRun < features.end()
+                              ? panel[at + kRun]
+                              : panel[panels.length] + features.first * panel.stride;
+          ahead = Prefetcher(next, 0, bytes, groups * length);
+        }
+        outer_product(block.from(0, at - features.first), rows.count, panel.from(at), panel.stride,
+                      length, ahead, sink.after(at).from(0, first));
+      }
+    }
+  });
+}
+
+/// Sizes with lanes along the rows. It is the first to read each column, so it also prefetches.
+template <int kVectors, class T>
+LINCLASS_INLINE void add_column_sizes(Block<const T> columns, Index length, const T* scale,
+                                      const Sink<T>& sizes, Index ahead) {
+  Vec<T> sums[1][kVectors] = {};
+  for (Index at = 0; at < length; ++at) {
+    LINCLASS_UNROLL
+    for (int v = 0; v < kVectors; ++v) {
+      const T* lanes = columns[at] + v * kLanes<T>;
+      if (v * kVectorBytes % kCacheLine == 0) prefetch(lanes, ahead);
+      sums[0][v] = multiply_add(absolute(load(lanes)), splat(scale[at]), sums[0][v]);
+    }
+  }
+  sizes(0, sums);
+}
+
+template <class T>
+void multiply_chain_rows(const Product<T>& product, Span rows) {
+  constexpr Index kWidth = Index{kTileVectors} * kLanes<T>;
+  constexpr Index kAhead = 8 * kCacheLine;
+  const Operand<T>& operand = product.operand;
+  const auto sink = Sink<T>::adding_bias(product.scores, product.bias, true);
+  const auto sizes = Sink<T>::adding_constant({product.sizes, 0}, &operand.size_floor);
+  Prefetcher idle;
+  for (Index at = 0; at < operand.features; at += product.plan.block_features) {
+    const Span features = piece(at, product.plan.block_features, operand.features);
+    const Block<const T> block = load_columns(product.input, rows, features, product.buffer);
+    const Index ahead = block.data == product.buffer ? 0 : kAhead;
+    for (Index first = 0; first < rows.count; first += kWidth) {
+      const Index width = std::min(kWidth, rows.count - first);
+      with_constant<kTileVectors>(divide_up(width, kLanes<T>), [&](auto vectors) {
+        add_column_sizes<vectors()>(block.from(0, first), features.count,
+                                    operand.feature_scale + at, sizes.after(at).from(0, first),
+                                    ahead);
+      });
+      outer_product(operand.rows.from(0, at), operand.classes, block.from(0, first), width,
+                    features.count, idle, sink.after(at).from(0, first));
+    }
+  }
+}
+
+template <class T>
+LINCLASS_INLINE void multiply(const Product<T>& product, Span rows) {
+  switch (product.plan.method) {
+    case Method::dot_rows:
+      return multiply_dot_rows(product, rows);
+    case Method::dot_classes:
+      return multiply_dot_classes(product, rows);
+    case Method::chain_rows:
+      return multiply_chain_rows(product, rows);
+    default:
+      return multiply_chain_classes(product, rows);
+  }
+}
+
+}  // namespace
+}  // namespace linclass

@@ -1,0 +1,104 @@
+// Checks weights and biases, and derives what the product needs from them.
+#pragma once
+
+#include "kernels/load.hpp"
+
+namespace linclass {
+namespace {
+
+template <class T>
+Status read_biases(const Definition& definition, Packed<T>& model) {
+  const Index classes = definition.weights.rows;
+  double* bias = model.bias;
+  if (definition.bias.data != nullptr) {
+    convert(definition.bias, classes, bias);
+  } else {
+    std::fill_n(bias, classes, 0.0);
+  }
+  Index invalid = 0;
+  Index dead = 0;
+  for (Index c = 0; c < classes; ++c) {
+    model.score_bias[c] = static_cast<T>(bias[c]);
+    invalid += bias[c] < kInfinity<double> ? 0 : 1;
+    dead += bias[c] == -kInfinity<double> ? 1 : 0;
+  }
+  for (Index c = 0; c < classes && invalid > 0; ++c) {
+    if (!(bias[c] < kInfinity<double>)) return {Code::invalid_bias, c};
+  }
+  if (dead == classes && model.kind == Kind::multiclass) return {Code::no_live_class, 0};
+  if (model.threshold == nullptr) return {};
+  convert(definition.threshold, classes, model.threshold);
+  for (Index c = 0; c < classes; ++c) {
+    if (!std::isfinite(model.threshold[c])) return {Code::invalid_threshold, c};
+    model.decision_bias[c] = static_cast<T>(bias[c] - model.threshold[c]);
+  }
+  return {};
+}
+
+template <class T>
+void copy_rows(const Input& from, Block<T> to, T* buffer) {
+  for (Index first = 0; first < from.rows; first += kCopiedRows) {
+    const Span rows = piece(first, kCopiedRows, from.rows);
+    for (Index at = 0; at < from.features; at += kCopiedFeatures) {
+      const Span features = piece(at, kCopiedFeatures, from.features);
+      const Block<const T> block = load_rows(from, rows, features, buffer);
+      for (Index i = 0; i < rows.count; ++i)
+        std::copy_n(block[i], features.count, to[first + i] + at);
+    }
+  }
+}
+
+/// Finds the scales of bounds.hpp and packs the panels. bias_size(c) is the largest constant added
+/// to class c. Returns the first row that is not finite, or -1.
+template <class T, class BiasSize>
+LINCLASS_INLINE Index measure_operand(Operand<T>& operand, BiasSize bias_size) {
+  using V = Vec<T>;
+  const Index features = operand.features;
+  T* feature_scale = operand.feature_scale;
+  // The floor is for quotients that underflow.
+  for (Index at = 0; at < features; at += kLanes<T>)
+    store(feature_scale + at, splat(kTiny<T> * kTiny<T>));
+  T largest_scale = 1;  // Sizes themselves must stay in range too.
+  operand.size_floor = kTiny<T>;
+  for (Index c = 0; c < operand.classes; ++c) {
+    const T* row = operand.rows[c];
+    // As integers, sizes are in order, with NaN above infinity.
+    Ints<T> bits{};
+    for_each_vector<T>(features, [&](Index /*at*/, auto fetch) LINCLASS_INLINE_LAMBDA {
+      bits = Larger{}(Ints<T>(absolute(fetch(row))), bits);
+    });
+    const T largest = V(across(bits, Larger{}))[0];
+    if (!std::isfinite(largest)) return c;
+    const T constant = bias_size(c);
+    const T scale = std::max({largest, constant, kTiny<T>});
+    const V inverse = splat(1 / scale);
+    for_each_vector<T>(features, [&](Index at, auto fetch) LINCLASS_INLINE_LAMBDA {
+      store(feature_scale + at, larger(absolute(fetch(row)) * inverse, load(feature_scale + at)));
+    });
+    operand.class_scale[c] = scale;
+    operand.size_floor = std::max(operand.size_floor, constant * inverse[0]);
+    largest_scale = std::max(largest_scale, scale);
+  }
+  operand.size_limit = kSafeSize<T> / largest_scale;
+
+  const Panels<T>& panels = operand.panels;
+  if (panels.data == nullptr) return -1;
+  store(panels.data + panels.length * panels.stored_classes, V{});
+  for (Index first = 0; first < operand.classes; first += panels.width) {
+    turn(operand.rows.from(first), std::min(panels.width, operand.classes - first), features,
+         panels.starting_at(first));
+  }
+  return -1;
+}
+
+template <class T>
+Status prepare_operand(Packed<T>& model) {
+  const Index bad_row = measure_operand(model.operand, [&](Index c) LINCLASS_INLINE_LAMBDA {
+    if (model.bias[c] == -kInfinity<double>) return T{0};
+    return std::max(std::abs(model.score_bias[c]), std::abs(model.decision_bias[c]));
+  });
+  return bad_row < 0 ? Status{} : Status{Code::weights_not_finite, bad_row};
+}
+
+}  // namespace
+}  // namespace linclass

@@ -1,0 +1,71 @@
+// Rounds rows to bytes, and measures what that loses.
+#pragma once
+
+#include "kernels/exp_log.hpp"
+
+namespace linclass {
+namespace {
+
+/// Rows are scaled as if their largest element were at least this, and are unsafe from its inverse
+/// on. With weights within kScreenRange, no step of the screen then overflows or underflows.
+constexpr float kSmallestRow = 0x1p-60F;
+constexpr float kScreenRange = 0x1p40F;
+
+/// One lane for each row. Element d, times its gain, is step * (q_d + e_d) with q_d an integer.
+template <class T>
+struct Quantised {
+  Vec<T> largest;
+  Vec<T> step;
+  Vec<T> length;    ///< ||q||
+  Vec<T> residual;  ///< ||e||, or NaN if the row is not finite.
+};
+
+/// Writes q_d + offset for at most one vector of rows.
+template <class T>
+Quantised<T> quantise(Block<const T> rows, Index count, Index features, const T* gain,
+                      ByteFormat format, Block<std::uint8_t> bytes, Prefetcher& prefetcher) {
+  using V = Vec<T>;
+  V largest[kLanes<T>] = {};
+  for (Index row = 0; row < count; ++row) {
+    V found{};
+    for_each_vector<T>(features, [&](Index at, auto fetch) LINCLASS_INLINE_LAMBDA {
+      found = larger(absolute(fetch(rows[row]) * load(gain + at)), found);
+    });
+    largest[row] = found;
+  }
+  Quantised<T> result;
+  result.largest = larger(fold<kLanes<T>>(largest, Larger{}), splat(T{kSmallestRow}));
+  const V scales = static_cast<T>(format.levels) / result.largest;
+  result.step = 1 / scales;
+
+  const V rounder = splat(kRounder<T> + static_cast<T>(format.offset));
+  Prefetcher ahead = prefetcher;
+  V lengths[kLanes<T>] = {};
+  V residuals[kLanes<T>] = {};
+  for (Index row = 0; row < count; ++row) {
+    const V scale = splat(scales[row]);
+    const T* from = rows[row];
+    std::uint8_t* to = bytes[row];
+    V length{};
+    V residual{};
+    for_each_vector<T>(features, [&](Index at, auto fetch) LINCLASS_INLINE_LAMBDA {
+      ahead.step();
+      const V value = fetch(from) * load(gain + at);
+      const V rounded = multiply_add(value, scale, rounder);
+      store_low_bytes(to + at, Ints<T>(rounded));
+      const V minus_integer = rounder - rounded;
+      const V lost = multiply_add(value, scale, minus_integer);
+      length = multiply_add(minus_integer, minus_integer, length);
+      residual = multiply_add(lost, lost, residual);
+    });
+    lengths[row] = length;
+    residuals[row] = residual;
+  }
+  prefetcher = ahead;
+  result.length = square_root(fold<kLanes<T>>(lengths, Add{}));
+  result.residual = square_root(fold<kLanes<T>>(residuals, Add{}));
+  return result;
+}
+
+}  // namespace
+}  // namespace linclass

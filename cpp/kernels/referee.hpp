@@ -1,0 +1,202 @@
+// Settles the rows that a tile leaves in doubt: their best classes, in exact order.
+#pragma once
+
+#include "kernels/terms.hpp"
+
+namespace linclass {
+namespace {
+
+template <class T>
+class Referee {
+ public:
+  Referee(const Job<T>& job, const Tile<T>& tile, const Scratch<T>& scratch)
+      : terms(job, tile, scratch.lines), model_(job.model), tile_(tile), scratch_(scratch) {}
+
+  Terms<T> terms;
+  Status status;
+  /// The screen left too many classes, or an unsafe row. The tile's results are void.
+  bool gave_up = false;
+
+  /// False if the row cannot be settled; then `status` or `gave_up` says why.
+  LINCLASS_INLINE bool open(Index row) {
+    row_ = row;
+    error_ = tile_.error_of(row);
+    gave_up = gave_up || (tile_.screened && std::isnan(error_));
+    if (gave_up) return false;
+    if (terms.open(row)) return true;
+    // Strips along the rows meet them class by class, so a lower row may come later.
+    if (status.ok() || tile_.rows.first + row < status.where) {
+      status = {Code::input_not_finite, tile_.rows.first + row};
+    }
+    return false;
+  }
+
+  /// The best class of the open row, or null after giving up. `leader` has the top upper bound.
+  LINCLASS_NOINLINE const Candidate* best(Index leader) {
+    Candidate* list = scratch_.candidates;
+    count_ = 0;
+    if (terms.is_safe()) {
+      list[count_++] = from_tile(leader);
+      if (tile_.screened) estimate_with_shift();
+      collect(in_tile_units(list[0].lower), kInfinity<T>, leader);
+    } else {
+      collect_all();
+    }
+    if (!narrow(tile_.screened ? 1 : 0, 1)) return nullptr;
+    const Candidate* winner = list;
+    for (Index i = 1; i < count_; ++i) {
+      if (beats(list[i], *winner)) winner = list + i;
+    }
+    return winner;
+  }
+
+  /// The best k classes of the open row, in order, or null after giving up.
+  LINCLASS_NOINLINE Candidate* top(Index k) {
+    Candidate* list = scratch_.candidates;
+    count_ = 0;
+    Index estimated = 0;
+    if (!terms.is_safe()) {
+      collect_all();
+    } else {
+      const T first_floor = floor_under_top(k);
+      collect(first_floor, kInfinity<T>, kNoClass);
+      if (tile_.screened) {
+        if (!afford(count_, k)) return nullptr;
+        estimate_with_shift();
+        estimated = count_;
+      }
+      sort_best(k, [](const Candidate& a, const Candidate& b) { return a.lower > b.lower; });
+      collect(in_tile_units(list[k - 1].lower), first_floor, kNoClass);
+    }
+    if (!narrow(estimated, k)) return nullptr;
+    sort_best(k, [this](const Candidate& a, const Candidate& b) { return beats(a, b); });
+    return list;
+  }
+
+  /// The open row's scores side by side.
+  [[nodiscard]] RowStrip<T> strip() const {
+    if (!tile_.lanes_along_rows) return {tile_.scores[row_], tile_.classes, row_};
+    T* copy = scratch_.lines + (kRefineClasses + 1) * kRefineChunk;
+    for (Index c = 0; c < tile_.classes; ++c) copy[c] = tile_.scores[c][row_];
+    return {copy, tile_.classes, row_};
+  }
+
+  [[nodiscard]] LINCLASS_INLINE Vec<T> upper_bounds(Vec<T> scores, Index at) const {
+    return multiply_add(splat(error_), load(tile_.class_error + at), scores);
+  }
+
+  /// A lower bound on a score, as one on what the tile holds for it.
+  [[nodiscard]] T in_tile_units(double lower) const {
+    const double shifted = lower - shift_;
+    return static_cast<T>(shifted - 4 * kUnitRoundoff<T> * std::abs(shifted));
+  }
+
+  /// Counts float64 scores against what the screen saves. False once they cost more.
+  bool afford(Index count, Index unavoidable) {
+    spent_ += count;
+    gave_up =
+        gave_up || (tile_.screened && spent_ > (row_ + 4) * (tile_.classes / 8 + unavoidable));
+    return !gave_up;
+  }
+
+ private:
+  [[nodiscard]] Candidate from_tile(Index c) const {
+    const double score = tile_.score(row_, c);
+    const double error = double{error_} * tile_.class_error[c];
+    return {score - error, score + error, c};
+  }
+
+  /// Scores the list in float64, and with it the centre that the screen left out of every score.
+  void estimate_with_shift() {
+    Candidate* list = scratch_.candidates;
+    list[count_].index = tile_.classes;
+    terms.estimate(list, count_ + 1);
+    shift_ = list[count_].upper;
+  }
+
+  /// A level that at least k upper bounds reach, and few more: the k-th of their maxima by lane.
+  T floor_under_top(Index k) {
+    const Index lanes = round_up(2 * k, kLanes<T>);
+    if (tile_.lanes_along_rows || lanes >= tile_.classes) return -kInfinity<T>;
+    T* maxima = scratch_.class_value;
+    std::fill_n(maxima, lanes, -kInfinity<T>);
+    Index slot = 0;
+    strip().for_each([&](Vec<T> scores, Index at) LINCLASS_INLINE_LAMBDA {
+      store(maxima + slot, larger(upper_bounds(scores, at), load(maxima + slot)));
+      slot = slot + kLanes<T> == lanes ? 0 : slot + kLanes<T>;
+    });
+    std::nth_element(maxima, maxima + k - 1, maxima + lanes, std::greater<T>());
+    return maxima[k - 1];
+  }
+
+  /// Adds the classes whose upper bound lies in [floor, ceiling).
+  LINCLASS_INLINE void collect(T floor, T ceiling, Index except) {
+    Candidate* list = scratch_.candidates;
+    if (tile_.lanes_along_rows) {
+      for (Index c = 0; c < tile_.classes; ++c) {
+        list[count_] = from_tile(c);
+        count_ += c != except && list[count_].upper >= floor && list[count_].upper < ceiling;
+      }
+      return;
+    }
+    const RowStrip<T> row = strip();
+    row.for_each([&](Vec<T> scores, Index at) LINCLASS_INLINE_LAMBDA {
+      const Vec<T> upper = upper_bounds(scores, at);
+      const unsigned reaching = not_less(upper, splat(floor));
+      if (reaching == 0) return;
+      row.for_scores_in(reaching & ~not_less(upper, splat(ceiling)), at,
+                        [&](Index /*row*/, Index c) LINCLASS_INLINE_LAMBDA {
+                          if (c != except) list[count_++] = from_tile(c);
+                        });
+    });
+  }
+
+  void collect_all() {
+    for (Index c = 0; c < tile_.classes; ++c) {
+      const double upper = terms.is_dead(c) ? -kInfinity<double> : kInfinity<double>;
+      const double lower = terms.is_dead(c) ? upper : std::numeric_limits<double>::lowest();
+      scratch_.candidates[count_++] = {lower, upper, c};
+    }
+  }
+
+  /// Tightens the intervals from `first` on, where that is cheaper than exact comparisons.
+  LINCLASS_INLINE bool narrow(Index first, Index k) {
+    Candidate* list = scratch_.candidates;
+    const bool crowded = count_ > 2 * k;
+    if (crowded && count_ > 8 && terms.largest_value() == 0) {
+      // An empty document ties every class with the same bias.
+      for (Index i = 0; i < count_; ++i) list[i].lower = list[i].upper = model_.bias[list[i].index];
+    } else if (tile_.screened || (crowded && std::is_same_v<T, float> && terms.is_safe())) {
+      if (!afford(count_ - first, k)) return false;
+      terms.estimate(list + first, count_ - first);
+    }
+    return true;
+  }
+
+  template <class Before>
+  void sort_best(Index k, Before before) {
+    std::partial_sort(scratch_.candidates, scratch_.candidates + k, scratch_.candidates + count_,
+                      before);
+  }
+
+  LINCLASS_INLINE bool beats(const Candidate& a, const Candidate& b) {
+    if (a.lower > b.upper) return true;
+    if (b.lower > a.upper) return false;
+    const bool both_exact = a.lower == a.upper && b.lower == b.upper;
+    const double gap = both_exact ? 0 : terms.difference(a.index, b.index).significand;
+    if (gap != 0) return gap > 0;
+    return model_.ties_high ? a.index > b.index : a.index < b.index;
+  }
+
+  const Packed<T>& model_;
+  const Tile<T>& tile_;
+  const Scratch<T>& scratch_;
+  Index row_ = 0;
+  T error_ = 0;
+  double shift_ = 0;
+  Index count_ = 0;
+  Index spent_ = 0;
+};
+
+}  // namespace
+}  // namespace linclass

@@ -1,0 +1,109 @@
+// Joins the three steps, tile by tile: load, multiply, finish.
+#pragma once
+
+#include "kernels/finish.hpp"
+#include "kernels/quantise.hpp"
+#include "kernels/sparse.hpp"
+
+namespace linclass {
+namespace {
+
+template <class T>
+LINCLASS_INLINE Block<const T> rows_in_place(const Input& input, Span rows) {
+  if (!has_rows_of<T>(input)) return {};
+  return {static_cast<const T*>(row_of(input, rows.first).data), input.row_stride / kSizeOf<T>};
+}
+
+template <class T>
+LINCLASS_INLINE Status score_in_floats(const Job<T>& job, Span rows, const Scratch<T>& scratch) {
+  const Packed<T>& model = job.model;
+  const Operand<T>& operand = model.operand;
+  const Plan& plan = job.plan;
+  Tile<T> tile{{scratch.scores, plan.tile_stride},
+               plan.lanes_along_rows,
+               rows,
+               operand.classes,
+               error_factor<T>(plan.chain),
+               operand.size_limit,
+               scratch.row_size,
+               operand.class_scale,
+               scratch.row_size,
+               operand.class_scale,
+               false,
+               rows_in_place<T>(job.input, rows)};
+  const T* bias = is_decision(job.request.op) ? model.decision_bias : model.score_bias;
+  const Product<T> product{plan,        job.input,        operand,      bias,
+                           tile.scores, scratch.row_size, scratch.block};
+  if (plan.method == Method::sparse) {
+    tile.rows.count = multiply_sparse(product, rows, scratch.row_error);
+    tile.row_error = scratch.row_error;
+    tile.error_factor = 1;
+  } else {
+    multiply(product, rows);
+  }
+  Referee<T> referee(job, tile, scratch);
+  finish(job, tile, scratch, referee);
+  if (referee.status.ok() && tile.rows.count < rows.count)
+    return {Code::invalid_sparse_row, tile.rows.end()};
+  return referee.status;
+}
+
+/// False if the float kernel has to score these rows after all.
+template <class T>
+LINCLASS_NOINLINE bool score_by_screen(const Job<T>& job, Span rows, const Scratch<T>& scratch) {
+  const Screen<T>& screen = job.model.screen;
+  const Index features = job.input.features;
+  const Block<const T> loaded = load_rows(job.input, rows, {0, features}, scratch.block);
+  const Block<std::uint8_t> bytes{reinterpret_cast<std::uint8_t*>(scratch.bytes),
+                                  padded<char>(features)};
+  const Index product_steps = divide_up(rows.count, kTileLines) * screen.panels.length *
+                              divide_up(screen.panels.stored_classes, screen.panels.width);
+  Prefetcher ahead =
+      following_rows(job.input, rows, rows.count * divide_up(features, kLanes<T>) + product_steps);
+  T* row_step = scratch.row_value;
+  for (Index first = 0; first < rows.count; first += kLanes<T>) {
+    const auto rounded =
+        quantise(loaded.from(first), std::min<Index>(kLanes<T>, rows.count - first), features,
+                 screen.feature_gain, job.screen->format, bytes.from(first), ahead);
+    // The small constant is for underflow in the residual and in the score.
+    const Vec<T> in_steps = rounded.residual + screen.length_share * rounded.length + T(0x1p-10);
+    store(scratch.row_error + first, in_steps * rounded.step + screen.error_floor);
+    store(scratch.row_size + first, rounded.largest);
+    store(row_step + first, rounded.step);
+  }
+  const Tile<T> tile{{scratch.scores, job.plan.tile_stride},
+                     false,
+                     rows,
+                     job.model.operand.classes,
+                     1,
+                     1 / kSmallestRow,
+                     scratch.row_error,
+                     screen.class_error,
+                     scratch.row_size,
+                     screen.class_size,
+                     true,
+                     loaded};
+  job.screen->multiply(screen, job.model.score_bias, {scratch.bytes, bytes.stride / 4}, rows.count,
+                       row_step, tile.scores, ahead);
+  Referee<T> referee(job, tile, scratch);
+  finish(job, tile, scratch, referee);
+  return !referee.gave_up;
+}
+
+template <class T>
+Status score(const Job<T>& job, Span rows, const Scratch<T>& scratch) {
+  for (Index first = rows.first; first < rows.end(); first += job.plan.tile_rows) {
+    const Span tile = piece(first, job.plan.tile_rows, rows.end());
+    if (job.plan.screen && job.screen != nullptr && job.model.backoff.should_try()) {
+      const bool worked = score_by_screen(job, tile, scratch);
+      job.model.backoff.record(worked);
+      if (worked && job.screened_rows != nullptr) *job.screened_rows += tile.count;
+      if (worked) continue;
+    }
+    if (const Status status = score_in_floats(job, tile, scratch); !status.ok()) return status;
+  }
+  return {};
+}
+
+}  // namespace
+}  // namespace linclass

@@ -1,0 +1,66 @@
+// The product of rows and weights in bytes, scaled back to scores.
+#pragma once
+
+#include "kernels/register_tile.hpp"
+
+namespace linclass {
+namespace {
+
+template <class T>
+struct ScreenSink {
+  Block<T> out;
+  const T* row_step;
+  const T* class_step;
+  const T* bias;
+  const std::int32_t* correction;
+
+  template <std::size_t kLines, std::size_t kVectors>
+  LINCLASS_INLINE void operator()(Index first, const I32 (&sums)[kLines][kVectors]) const {
+    using Part = typename VectorOf<std::int32_t, 4 * kLanes<T>>::type;
+    constexpr int kParts = kLanes<std::int32_t> / kLanes<T>;
+    const ScreenSink sink = *this;
+    LINCLASS_UNROLL
+    for (int v = 0; v < int{kVectors}; ++v) {
+      // The sum may have wrapped around; the difference is the true product, which fits.
+      const auto offset = Vec<std::uint32_t>(load(sink.correction + v * kLanes<std::int32_t>));
+      LINCLASS_UNROLL
+      for (int i = 0; i < int{kLines}; ++i) {
+        const Vec<std::uint32_t> product = Vec<std::uint32_t>(sums[i][v]) - offset;
+        LINCLASS_UNROLL
+        for (int p = 0; p < kParts; ++p) {
+          Part part;
+          std::memcpy(&part, reinterpret_cast<const char*>(&product) + p * sizeof part,
+                      sizeof part);
+          const int at = (v * kParts + p) * kLanes<T>;
+          const Vec<T> scaled = __builtin_convertvector(part, Vec<T>) * load(sink.class_step + at);
+          store(sink.out[first + i] + at,
+                multiply_add(scaled, splat(sink.row_step[first + i]), load(sink.bias + at)));
+        }
+      }
+    }
+  }
+};
+
+template <class T>
+void multiply_bytes(const Screen<T>& screen, const T* bias, Block<const std::int32_t> rows,
+                    Index row_count, const T* row_step, Block<T> scores, Prefetcher ahead) {
+  const Panels<std::int32_t>& panels = screen.panels;
+  const Index groups = divide_up(row_count, kTileLines);
+  const bool fetch_weights = panels.size() * 4 > kCachedWeightBytes && groups > 1;
+  for (Index first = 0; first < panels.stored_classes; first += panels.width) {
+    const Block<const std::int32_t> panel = panels.starting_at(first);
+    if (fetch_weights) {
+      ahead = Prefetcher(panel[panels.length], 0, panels.length * panel.stride * 4,
+                         groups * panels.length);
+    }
+    const ScreenSink<T> sink{scores.from(0, first), row_step, screen.step + first, bias + first,
+                             screen.correction + first};
+    outer_product(rows, row_count, panel, panel.stride, panels.length, ahead, sink);
+  }
+}
+
+constexpr ForBothTypes<ScreenKernel> kScreenKernels{{kByteFormat, multiply_bytes<float>},
+                                                    {kByteFormat, multiply_bytes<double>}};
+
+}  // namespace
+}  // namespace linclass

@@ -1,0 +1,143 @@
+// Builds the screen of a model. docs/numerics.md derives its bound:
+//
+//   |score - exact| <= (||e_x|| + k ||q_x||) step_x * max(||w_c||, ||e_c|| / k), for any k > 0,
+//
+// with w_c centred and divided by the gains, and e_c what rounding it to bytes loses.
+#pragma once
+
+#include "kernels/quantise.hpp"
+#include "kernels/separation.hpp"
+
+namespace linclass {
+namespace {
+
+/// The median of each feature over a sample of the classes: one outlying class would spoil a mean.
+template <class T>
+void find_centre(const Operand<T>& operand, T* centre) {
+  constexpr Index kMostSamples = 63;
+  const Index count = std::min(kMostSamples, operand.classes);
+  T sample[kMostSamples];
+  for (Index d = 0; d < operand.features; ++d) {
+    for (Index i = 0; i < count; ++i) sample[i] = operand.rows[i * operand.classes / count][d];
+    std::nth_element(sample, sample + count / 2, sample + count);
+    centre[d] = sample[count / 2];
+  }
+}
+
+/// For each feature, the power of two nearest its share of the centred, unit-length weights. Large
+/// weights go with small features, so the gains even out both.
+template <class T>
+void find_gains(const Operand<T>& operand, const T* centre, T* gain) {
+  const Index features = operand.features;
+  for (Index c = 0; c < operand.classes; ++c) {
+    const T* row = operand.rows[c];
+    const double squares = squared_distance(row, centre, features);
+    if (squares < 0x1p-100) continue;
+    const auto weight = static_cast<T>(1 / squares);
+    for (Index d = 0; d < features; ++d)
+      gain[d] += (row[d] - centre[d]) * (row[d] - centre[d]) * weight;
+  }
+  double sum = 0;
+  double sum_of_squares = 0;
+  double used = 0;
+  for (Index d = 0; d < features; ++d) {
+    gain[d] = gain[d] > 0 ? std::log2(gain[d]) / 2 : kNaN<T>;
+    if (std::isnan(gain[d])) continue;
+    sum += gain[d];
+    sum_of_squares += gain[d] * gain[d];
+    ++used;
+  }
+  const double mean = sum / used;
+  // Rounding to powers of two would make nearly uniform columns less so.
+  const bool uneven = sum_of_squares / used - mean * mean > 0.25;
+  for (Index d = 0; d < features; ++d) {
+    const double exponent = uneven && !std::isnan(gain[d]) ? std::round(gain[d] - mean) : 0;
+    gain[d] = std::ldexp(T{1}, static_cast<int>(std::clamp(exponent, -30.0, 30.0)));
+  }
+}
+
+/// Fills the panels, steps and corrections. Leaves ||w_c|| in class_error and ||e_c|| in `lost`.
+template <class T>
+void quantise_weights(const Operand<T>& operand, const T* centre, const T* inverse_gain, int offset,
+                      Screen<T>& screen, T* lost, T* buffer) {
+  const Index features = operand.features;
+  const Block<T> centred{buffer, padded<T>(features)};
+  const Block<std::uint8_t> bytes{reinterpret_cast<std::uint8_t*>(centred[kLanes<T>]),
+                                  padded<char>(features)};
+  std::fill_n(bytes.data, kLanes<T> * bytes.stride, 0);
+  Prefetcher idle;
+  for (Index first = 0; first < operand.classes; first += kLanes<T>) {
+    const Index count = std::min<Index>(kLanes<T>, operand.classes - first);
+    for (Index i = 0; i < count; ++i) {
+      for (Index d = 0; d < features; ++d) centred[i][d] = operand.rows[first + i][d] - centre[d];
+    }
+    const auto rounded = quantise<T>(centred, count, features, inverse_gain, {127, 0}, bytes, idle);
+    store(screen.step + first, rounded.step);
+    store(screen.class_error + first, (rounded.length + rounded.residual) * rounded.step);
+    store(lost + first, rounded.residual * rounded.step);
+    for (Index i = 0; i < count; ++i) {
+      const Index c = first + i;
+      const Index column = c % screen.panels.width;
+      const Block<std::int32_t> panel = screen.panels.starting_at(c - column);
+      for (Index at = 0; at < screen.panels.length; ++at)
+        std::memcpy(panel[at] + column, bytes[i] + 4 * at, 4);
+      std::int32_t sum = 0;
+      for (Index d = 0; d < features; ++d) sum += static_cast<std::int8_t>(bytes[i][d]);
+      screen.correction[c] = sum * offset;
+    }
+  }
+}
+
+/// `centre` is the row after the weights. The buffer holds screen_buffer_size elements.
+template <class T>
+void prepare_screen(Packed<T>& model, ByteFormat format, T* centre, T* buffer) {
+  const Operand<T>& operand = model.operand;
+  const Index classes = operand.classes;
+  Screen<T>& screen = model.screen;
+  if (*std::max_element(operand.class_scale, operand.class_scale + classes) > kScreenRange) return;
+  find_centre(operand, centre);
+  find_gains(operand, centre, screen.feature_gain);
+
+  T* lost = buffer;
+  T* inverse_gain = lost + padded<T>(classes);
+  for (Index d = 0; d < padded<T>(operand.features); ++d) {
+    inverse_gain[d] = d < operand.features ? 1 / screen.feature_gain[d] : 0;
+  }
+  quantise_weights(operand, centre, inverse_gain, format.offset, screen, lost,
+                   inverse_gain + padded<T>(operand.features));
+  for (Index c = 0; c <= classes; ++c) {
+    Vec<T> size{};
+    for_each_vector<T>(operand.features, [&](Index at, auto fetch) LINCLASS_INLINE_LAMBDA {
+      size = multiply_add(absolute(fetch(operand.rows[c])), load(inverse_gain + at), size);
+    });
+    screen.class_size[c] = across(size, Add{})[0] * T(1.01) + kTiny<T>;
+  }
+
+  // k is the usual share that rounding loses, so that neither side of the maximum is slack.
+  T share = T(0x1p-12);
+  for (Index c = 0; c < classes; ++c) {
+    if (lost[c] > 0) share += lost[c] / screen.class_error[c] / static_cast<T>(classes);
+  }
+  for (Index c = 0; c < classes; ++c) {
+    // The 1% covers the rounding of all four norms: chains of at most 2^15 squares.
+    lost[c] = screen.class_error[c] = std::max(screen.class_error[c], lost[c] / share) * T(1.01);
+  }
+  std::nth_element(lost, lost + classes / 2, lost + classes);
+  const T least_error = lost[classes / 2] / 16;
+  for (Index c = 0; c < classes; ++c) {
+    // A class at the centre has no error of its own, but its bias is still rounded.
+    screen.class_error[c] = std::max(screen.class_error[c], least_error);
+    if (model.bias[c] == -kInfinity<double>) continue;
+    const T bias_error = 8 * kUnitRoundoff<T> * std::abs(model.score_bias[c]);
+    screen.error_floor = std::max(screen.error_floor, bias_error / screen.class_error[c]);
+  }
+  // Centring, scaling, converting and comparing round at most 16 times, on |score| <= 2 ||q_x||
+  // ||w_c||.
+  screen.length_share = share + 32 * kUnitRoundoff<T>;
+  screen.usable = least_error > 1 / kScreenRange &&
+                  *std::max_element(screen.class_size, screen.class_size + classes + 1) <
+                      kScreenRange * 0x1p16F;
+}
+
+}  // namespace
+}  // namespace linclass

@@ -1,0 +1,102 @@
+// The length of a row of weights, or of the difference of two, at any scale.
+#pragma once
+
+#include "kernels/load.hpp"
+#include "kernels/refine.hpp"
+
+namespace linclass {
+namespace {
+
+/// Stands for the zero vector where a class is expected.
+constexpr Index kNoClass = -1;
+
+/// The sum of (a - b)^2 in float64, where b may be null. Subtracting first keeps it accurate for
+/// rows that are nearly equal.
+template <class T>
+LINCLASS_INLINE double squared_distance(const T* a, const T* b, Index length) {
+  F64 sums[2] = {};
+  for_each_wide(length, [&](auto parity, auto fetch) LINCLASS_INLINE_LAMBDA {
+    const F64 difference = b != nullptr ? fetch(a) - fetch(b) : fetch(a);
+    sums[parity] = multiply_add(difference, difference, sums[parity]);
+  });
+  return across(sums[0] + sums[1], Add{})[0];
+}
+
+/// ||w_i - w_j||. The buffer holds two chunks; it is unused if the weights are rows of T.
+template <class T>
+LINCLASS_NOINLINE Wide separation(const Input& weights, Index i, Index j, T* buffer) {
+  const auto for_each_chunk = [&](auto visit) {
+    for (Index first = 0; first < weights.features; first += kRefineChunk) {
+      const Span chunk = piece(first, kRefineChunk, weights.features);
+      visit(load_row(weights, i, chunk, buffer),
+            j == kNoClass ? nullptr : load_row(weights, j, chunk, buffer + kRefineChunk),
+            chunk.count);
+    }
+  };
+  double squares = 0;
+  for_each_chunk([&](const T* a, const T* b, Index n) { squares += squared_distance(a, b, n); });
+  if (std::is_same_v<T, float> || (squares > 0x1p-900 && squares < kInfinity<double>)) {
+    return {std::sqrt(squares), 0};
+  }
+  // Small differences are exact and can be scaled up; large weights are scaled down first.
+  const bool large = squares > 1;
+  const double before = large ? 0x1p-600 : 1;
+  const double after = large ? 1 : 0x1p600;
+  squares = 0;
+  for_each_chunk([&](const T* a, const T* b, Index n) {
+    for (Index d = 0; d < n; ++d) {
+      const double difference = (a[d] * before - (b != nullptr ? b[d] * before : 0)) * after;
+      squares += difference * difference;
+    }
+  });
+  return {std::sqrt(squares), large ? 600 : -600};
+}
+
+/// NaN unless T holds the value to full precision, which sends its users to the careful path.
+template <class T>
+T normal_or_nan(Wide value) {
+  const T narrow = value.to<T>();
+  return std::isnormal(narrow) ? narrow : kNaN<T>;
+}
+
+template <class T>
+void measure_norms(Packed<T>& model, T* buffer) {
+  for (Index c = model.weights.rows - 1; c >= 0; --c) {
+    const Wide norm = separation(model.weights, c, kNoClass, buffer);
+    model.norm[c] = normal_or_nan<T>(norm);
+    if (norm.significand == 0) model.first_zero_row = c;
+  }
+}
+
+/// Fills the table, if one was carved, and the radii. The buffer holds a row.
+template <class T>
+void measure_separations(const Packed<T>& model, Separations<T>& found, T* buffer) {
+  const Operand<T>& operand = model.operand;
+  bool all_normal = found.inverse.data != nullptr;
+  for (Index i = 0; i < operand.classes && all_normal; ++i) {
+    found.inverse[i][i] = kInfinity<T>;
+    for (Index j = 0; j < i; ++j) {
+      const Wide length = separation(model.weights, i, j, buffer);
+      const T inverse =
+          length.significand == 0 ? kInfinity<T> : normal_or_nan<T>(Wide{1, 0} / length);
+      all_normal = all_normal && !std::isnan(inverse);
+      found.inverse[i][j] = found.inverse[j][i] = inverse;
+    }
+  }
+  if (all_normal) return;
+  found.inverse = {};
+
+  // Any point would do, by the triangle inequality. The mean is close to all classes.
+  std::fill_n(buffer, operand.features, T{0});
+  const T share = 1 / static_cast<T>(operand.classes + 1);
+  for (Index c = 0; c < operand.classes; ++c) {
+    for (Index d = 0; d < operand.features; ++d) buffer[d] += share * operand.rows[c][d];
+  }
+  for (Index c = 0; c < operand.classes; ++c) {
+    const double radius = std::sqrt(squared_distance(operand.rows[c], buffer, operand.features));
+    found.radius[c] = static_cast<T>(radius) + kTiny<T>;
+  }
+}
+
+}  // namespace
+}  // namespace linclass

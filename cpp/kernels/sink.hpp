@@ -1,0 +1,55 @@
+// Where the sums of a product go.
+#pragma once
+
+#include "simd/lanes.hpp"
+
+namespace linclass {
+namespace {
+
+/// Writes sum + addend. The addend is the bias for the first run of features, and what was written
+/// before for later ones. Lines have room for whole vectors.
+template <class T>
+struct Sink {
+  Block<T> out;
+  Block<const T> addend;
+  bool one_addend_a_line;
+
+  static Sink adding_constant(Block<T> out, const T* value) { return {out, {value, 0}, true}; }
+
+  static Sink adding_bias(Block<T> out, const T* bias, bool classes_are_lines) {
+    static constexpr T kZero = 0;
+    if (bias == nullptr) return adding_constant(out, &kZero);
+    return {out, {bias, classes_are_lines ? 1 : 0}, classes_are_lines};
+  }
+
+  [[nodiscard]] Sink after(Index features_done) const {
+    return features_done == 0 ? *this : Sink{out, out, false};
+  }
+
+  [[nodiscard]] Sink from(Index line, Index lane) const {
+    return {out.from(line, lane), addend.from(line, one_addend_a_line ? 0 : lane),
+            one_addend_a_line};
+  }
+
+  LINCLASS_INLINE void put(Index line, Index lane, Vec<T> sum) const {
+    store(out[line] + lane,
+          sum + (one_addend_a_line ? splat(*addend[line]) : load(addend[line] + lane)));
+  }
+
+  template <std::size_t kLines, std::size_t kVectors>
+  LINCLASS_INLINE void operator()(Index first, const Vec<T> (&sums)[kLines][kVectors]) const {
+    const auto put_all = [&](bool broadcast) LINCLASS_INLINE_LAMBDA {
+      const Sink sink{out, addend, broadcast};
+      LINCLASS_UNROLL
+      for (int i = 0; i < int{kLines}; ++i) {
+        LINCLASS_UNROLL
+        for (int v = 0; v < int{kVectors}; ++v) sink.put(first + i, v * kLanes<T>, sums[i][v]);
+      }
+    };
+    if (one_addend_a_line) return put_all(true);
+    put_all(false);
+  }
+};
+
+}  // namespace
+}  // namespace linclass

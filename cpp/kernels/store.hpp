@@ -1,0 +1,81 @@
+// Writes finished tiles into the caller's arrays.
+#pragma once
+
+#include "kernels/tile.hpp"
+#include "kernels/turn.hpp"
+
+namespace linclass {
+namespace {
+
+template <class T>
+LINCLASS_INLINE void copy_line(const T* from, Index count, T* to) {
+  for_each_vector<T>(count, [&](Index at, auto fetch) LINCLASS_INLINE_LAMBDA {
+    store_up_to(to + at, fetch(from), count - at);
+  });
+}
+
+/// `columns` values for each row of the tile, row by row.
+template <class T>
+void store_tile(const Tile<T>& tile, Index columns, T* out) {
+  if (!tile.lanes_along_rows) {
+    for (Index row = 0; row < tile.rows.count; ++row) {
+      copy_line(tile.scores[row], columns, out + row * columns);
+    }
+  } else if (columns == 1) {
+    copy_line(tile.scores.data, tile.rows.count, out);
+  } else {
+    turn<T>(tile.scores, columns, tile.rows.count, {out, columns});
+  }
+}
+
+template <class T>
+void store_values(const Tile<T>& tile, Index columns, const Request& request) {
+  store_tile(tile, columns, static_cast<T*>(request.values) + tile.rows.first * columns);
+}
+
+/// Writes the label of each chosen class, `spacing` labels apart.
+template <class Label, class Int>
+LINCLASS_INLINE void store_entries(const Int* chosen, Index count, const void* entries,
+                                   Index classes, char* __restrict out, Index spacing) {
+  const auto entry = [&](Index c) LINCLASS_INLINE_LAMBDA {
+    return read<Label>(static_cast<const char*>(entries) + c * kSizeOf<Label>, false);
+  };
+  const auto run = [&](auto step, auto label_of) LINCLASS_INLINE_LAMBDA {
+    for (Index i = 0; i < count; ++i) {
+      const Label label = label_of(chosen[i]);
+      std::memcpy(out + i * step * kSizeOf<Label>, &label, sizeof label);
+    }
+  };
+  if (entries == nullptr) {
+    const auto itself = [](Int c) LINCLASS_INLINE_LAMBDA { return static_cast<Label>(c); };
+    return spacing == 1 ? run(Constant<1>{}, itself) : run(spacing, itself);
+  }
+  if (classes > 2 || spacing != 1) return run(spacing, entry);
+  const Label first = entry(0);
+  const Label last = entry(classes - 1);
+  run(Constant<1>{}, [&](Int c) LINCLASS_INLINE_LAMBDA { return c == 0 ? first : last; });
+}
+
+template <class Int>
+LINCLASS_NOINLINE void store_labels(const Int* chosen, Index count, const LabelTable& table,
+                                    Index classes, void* labels, Index first, Index spacing = 1) {
+  const Index size = table.entry_size;
+  char* out = static_cast<char*>(labels) + first * size;
+  switch (size) {
+    case 8:
+      return store_entries<std::int64_t>(chosen, count, table.entries, classes, out, spacing);
+    case 4:
+      return store_entries<std::int32_t>(chosen, count, table.entries, classes, out, spacing);
+    case 1:
+      return store_entries<std::int8_t>(chosen, count, table.entries, classes, out, spacing);
+    default:
+      for (Index i = 0; i < count; ++i) {
+        std::memcpy(out + i * spacing * size,
+                    static_cast<const char*>(table.entries) + chosen[i] * size,
+                    static_cast<std::size_t>(size));
+      }
+  }
+}
+
+}  // namespace
+}  // namespace linclass

@@ -1,0 +1,80 @@
+// Transposes blocks: for loading, for storing and for packing.
+#pragma once
+
+#include "simd/lanes.hpp"
+
+namespace linclass {
+namespace {
+
+/// At most kLines lines of at most kLength elements. `width` elements of each result are written.
+template <int kLines, int kLength, class T>
+LINCLASS_INLINE void turn_square(Block<const T> from, Index lines, Index length, Block<T> to,
+                                 Index width, Index ahead) {
+  Vec<T> square[kLanes<T>];
+  LINCLASS_UNROLL
+  for (int i = 0; i < kLanes<T>; ++i) {
+    square[i] = Vec<T>{};
+    if (i >= kLines || i >= lines) continue;
+    if (kLines == kLanes<T> && i % (kCacheLine / kSizeOf<T> / kLength) == 0)
+      prefetch(from[i], ahead);
+    square[i] = kLength < kLanes<T> / 2 ? load_first(from[i], length) : load_up_to(from[i], length);
+  }
+  transpose(square);
+  LINCLASS_UNROLL
+  for (int i = 0; i < kLength; ++i) {
+    if (i < length) store_up_to(to[i], square[i], width);
+  }
+}
+
+/// Calls `body` with the smallest power of two, from 2 to the lanes, that reaches `count`.
+template <class T, int kSize = 2, class Body>
+LINCLASS_INLINE void with_square_side(Index count, Body body) {
+  if constexpr (kSize < kLanes<T>) {
+    if (count > kSize) return with_square_side<T, 2 * kSize>(count, body);
+  }
+  body(Constant<kSize>{});
+}
+
+/// to[j][i] = from[i][j]. If to.stride has room for whole vectors, they are filled up with zeros;
+/// if not, it must equal `lines`. Memory `ahead` bytes past the source is prefetched.
+template <class T>
+LINCLASS_NOINLINE void turn(Block<const T> from, Index lines, Index length, Block<T> to,
+                            Index ahead = 0) {
+  constexpr int kSide = kLanes<T>;
+  const Index whole_lines = lines / kSide * kSide;
+  const Index whole_length = length / kSide * kSide;
+  for (Index i = 0; i < whole_lines; i += kSide) {
+    for (Index j = 0; j < whole_length; j += kSide) {
+      turn_square<kSide, kSide>(from.from(i, j), kSide, kSide, to.from(j, i), kSide, ahead);
+    }
+  }
+  if (const Index rest = length - whole_length; rest > 0) {
+    with_square_side<T>(rest, [&](auto side) {
+      for (Index i = 0; i < whole_lines; i += kSide) {
+        turn_square<kSide, side()>(from.from(i, whole_length), kSide, rest % kSide,
+                                   to.from(whole_length, i), kSide, ahead);
+      }
+    });
+  }
+  const Index rest = lines - whole_lines;
+  if (rest == 0) return;
+  const Index width = to.stride >= whole_lines + kSide ? kSide : rest;
+  Index j = 0;
+  if (width == kSide || whole_lines == 0) {
+    // Where results are packed tight, each whole vector is mended by the next one.
+    const Index end = width == kSide ? whole_length : whole_length - kSide;
+    with_square_side<T>(rest, [&](auto side) {
+      for (; j < end; j += kSide) {
+        turn_square<side(), kSide>(from.from(whole_lines, j), rest, kSide, to.from(j, whole_lines),
+                                   kSide, ahead);
+      }
+    });
+  }
+  for (; j < length; j += kSide) {
+    turn_square<kSide, kSide>(from.from(whole_lines, j), rest, length - j, to.from(j, whole_lines),
+                              width, ahead);
+  }
+}
+
+}  // namespace
+}  // namespace linclass

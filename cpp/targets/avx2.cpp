@@ -1,0 +1,12 @@
+#ifdef __x86_64__
+// clang-format off
+#include "simd/region.hpp"
+
+LINCLASS_BEGIN_TARGET(LINCLASS_AVX2_FEATURES)
+#include "simd/avx2.hpp"
+#include "kernels/all.hpp"
+LINCLASS_END_TARGET
+// clang-format on
+
+const linclass::ForBothTypes<linclass::Kernels> linclass::kAvx2Kernels = kKernels;
+#endif
