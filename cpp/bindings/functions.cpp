@@ -1,0 +1,94 @@
+#include "bindings/functions.hpp"
+
+#include "bindings/runtime.hpp"
+#include "core/input.hpp"
+
+namespace linclass::python {
+namespace {
+
+constexpr Index kSigns[] = {-1, 1};
+
+/// `number` holds the bias if it is a Python float.
+std::optional<Line> bias_of(py::handle bias, const Source& weights, double& number) {
+  if (bias.is_none()) return Line{};
+  if (!PyFloat_Check(bias.ptr())) return line_of(bias, weights.input.rows);
+  number = PyFloat_AS_DOUBLE(bias.ptr());
+  return Line{&number, 0, DType::float64, false};
+}
+
+/// A contiguous array as one long column, which spreads over vectors and threads.
+Input as_column(Input input) {
+  if (input.rows > 1 && input.row_stride != input.features * input.values.stride) return input;
+  input.rows *= input.features;
+  input.features = 1;
+  input.row_stride = input.values.stride;
+  return input;
+}
+
+}  // namespace
+
+template <Op kOp>
+py::object plain(py::handle rows, py::handle weights, py::handle bias, py::handle out) {
+  Source model;
+  Source source;
+  double bias_number = 0;
+  if (!model.read_dense(weights) || !source.read(rows, model.input.features)) return py::none();
+  const std::optional<Line> biases = bias_of(bias, model, bias_number);
+  if (!biases) return py::none();
+  if (source.input.features != model.input.features) refuse({Code::wrong_width, 0});
+
+  const bool binary = model.one_object;
+  const Kind kind = binary                ? Kind::binary
+                    : kOp == Op::distance ? Kind::multilabel
+                                          : Kind::multiclass;
+  const Definition definition{kind, model.input, *biases, {}, binary, Link::none};
+  const bool narrow = computes_in_float32(model.input) && !needs_float64(source.input);
+  const int type = kOp == Op::labels ? NPY_INT64 : narrow ? NPY_FLOAT : NPY_DOUBLE;
+  Result result(source, binary || kOp == Op::labels ? kNoAxis : model.input.rows, dtype_of(type),
+                out);
+  if (auto* array = reinterpret_cast<PyArrayObject*>(out.ptr()); !out.is_none()) {
+    if (model.overlaps(array) ||
+        (as_array(bias) != nullptr && arrays_overlap(as_array(bias), array))) {
+      refuse("out_overlap");
+    }
+  }
+  const Request request{kOp, result.data(), result.data(), {binary ? kSigns : nullptr}};
+  const Target& target = *settings.target;
+  execute(estimate_nanoseconds(source.input, model.input.rows), [&](const Context& context) {
+    return (narrow ? run_plain<float> : run_plain<double>)(definition, target, source.input,
+                                                           request, context);
+  });
+  return result.take();
+}
+
+template py::object plain<Op::scores>(py::handle, py::handle, py::handle, py::handle);
+template py::object plain<Op::labels>(py::handle, py::handle, py::handle, py::handle);
+template py::object plain<Op::distance>(py::handle, py::handle, py::handle, py::handle);
+
+py::object argmax(py::handle scores, py::handle out) {
+  Source source;
+  if (!source.read_dense(scores)) return py::none();
+  Result result(source, kNoAxis, dtype_of(NPY_INT64), out);
+  execute(estimate_nanoseconds(source.input, 0), [&](const Context& context) {
+    return linclass::argmax(*settings.target, source.input, static_cast<Index*>(result.data()),
+                            context);
+  });
+  return result.take();
+}
+
+py::object sign(py::handle values, py::handle out) {
+  Source source;
+  if (!source.read_dense(values)) return py::none();
+  Result result(source, source.input.features, dtype_of(NPY_INT64), out);
+  const Input input = as_column(source.input);
+  const Index per_row = source.one_object ? 1 : input.rows / std::max(source.input.rows, Index{1});
+  execute(estimate_nanoseconds(input, 0), [&](const Context& context) {
+    Status status =
+        linclass::sign(*settings.target, input, static_cast<Index*>(result.data()), context);
+    if (status.code == Code::input_not_finite) status.where /= per_row;
+    return status;
+  });
+  return result.take();
+}
+
+}  // namespace linclass::python

@@ -1,0 +1,221 @@
+"""What all models share: their parameters, their engine and the scoring calls."""
+
+from collections.abc import Callable
+from os import PathLike
+from typing import Any, ClassVar
+
+import numpy as np
+
+from . import _parameters
+from ._arrays import Array
+from ._errors import explain
+from ._inputs import score_converted
+from ._linclass import Engine, Kind, Link, Op, Refusal
+
+Entry = Callable[..., Any]
+
+
+def _with_object_labels(entry: Entry, classes: Array) -> Entry:
+    """The engine copies labels as bytes, so it gives indices where they are references."""
+
+    def labelled(X: object, out: Any, *k: int) -> Any:
+        result = entry(X, None, *k)
+        if result is None:
+            return None
+        if k:
+            return classes[result[0]], result[1]
+        if out is None:
+            return classes[result]
+        expected = (result.shape, classes.dtype)
+        if not isinstance(out, np.ndarray):
+            raise Refusal("out_type", expected)
+        if out.dtype != classes.dtype or out.shape != result.shape:
+            raise Refusal("out_dtype" if out.dtype != classes.dtype else "out_shape", expected)
+        if not out.flags.writeable:
+            raise Refusal("out_read_only", expected)
+        out[...] = classes[np.ravel(result)].reshape(out.shape)
+        return out
+
+    return labelled
+
+
+class LinearModel:
+    """An immutable classifier that any number of threads may share."""
+
+    __slots__ = (
+        "__weakref__",
+        "_bias",
+        "_classes",
+        "_engine",
+        "_entries",
+        "_feature_names",
+        "_labels",
+        "_link",
+        "_ties",
+        "_weights",
+    )
+
+    _KIND: ClassVar[Kind]
+    _TIES: ClassVar[tuple[str, str]]  # to the low class or side, then to the high one
+    _LINKS: ClassVar[tuple[str, ...]]
+
+    def __init__(
+        self,
+        weights: Array,
+        bias: object,
+        classes: object,
+        ties: str,
+        link: str | None,
+        feature_names: object,
+        threshold: "Array | None" = None,
+    ) -> None:
+        binary = self._KIND == Kind.binary
+        rows = 1 if binary else len(weights)
+        _parameters.one_of(ties, "ties", self._TIES)
+        _parameters.one_of(link, "link", (None, *self._LINKS))
+        self._ties = ties
+        self._link = link
+        self._classes = _parameters.labels(classes, 2 if binary else rows)
+        self._feature_names = _parameters.names(feature_names, weights.shape[-1])
+        biases = _parameters.per_row(0.0 if bias is None else bias, "bias", rows)
+
+        indexed = classes is None or self._classes.dtype.hasobject
+        try:
+            self._engine = Engine(
+                self._KIND,
+                weights,
+                biases,
+                threshold,
+                ties == self._TIES[1],
+                getattr(Link, link or "none"),
+                None if indexed else self._classes.copy(),
+            )
+        except Refusal as refusal:
+            raise explain(refusal, None, weights.shape) from None
+        self._weights = self._engine.weights()[0] if binary else self._engine.weights()
+        self._bias = _parameters.frozen(_parameters.narrowed_if_exact(biases, self._weights.dtype))
+        self._entries: dict[str, Entry] = {}
+        self._labels = self._entry("labels")
+
+    @property
+    def weights(self) -> Array:
+        """Read-only float32 or float64: (classes, features), or (features,) if binary."""
+        return self._weights
+
+    @property
+    def bias(self) -> Any:
+        """In the type of the weights if that holds it exactly, and in float64 otherwise."""
+        return self._bias
+
+    @property
+    def classes(self) -> Array:
+        return self._classes
+
+    @property
+    def ties(self) -> str:
+        return self._ties
+
+    @property
+    def link(self) -> str | None:
+        return self._link
+
+    @property
+    def feature_names(self) -> tuple[str, ...] | None:
+        return self._feature_names
+
+    @property
+    def n_features(self) -> int:
+        return int(self._weights.shape[-1])
+
+    @property
+    def n_classes(self) -> int:
+        return len(self._classes)
+
+    @property
+    def n_parameters(self) -> int:
+        """Weights and biases: C(D + 1), or D + 1 if binary."""
+        return self._weights.size + self._bias.size
+
+    def predict(self, X: object, out: "Array | None" = None) -> Any:
+        """The label of each row, as real arithmetic gives it."""
+        # The first half of `_score`, without the cost of calling it.
+        try:
+            result = self._labels(X, out)
+        except Refusal as refusal:
+            raise explain(refusal, X, self._weights.shape, out) from None
+        return result if result is not None else self._score("labels", X, out)
+
+    def decision_function(self, X: object, out: "Array | None" = None) -> Any:
+        """The scores: (N, C), or (N,) if binary. A threshold does not move them."""
+        return self._score("scores", X, out)
+
+    def depth(self, X: object, out: "Array | None" = None) -> Any:
+        """How far each row must move to change its label; infinite if nothing can change it."""
+        return self._score("depth", X, out)
+
+    def predict_proba(self, X: object, out: "Array | None" = None) -> Any:
+        """Probabilities by the model's link, one column for each of `classes`."""
+        return self._score("probabilities", X, out)
+
+    def predict_log_proba(self, X: object, out: "Array | None" = None) -> Any:
+        """Their logarithms, which stay accurate where the probabilities underflow."""
+        return self._score("log_probabilities", X, out)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model to one `.npz` file, atomically. `linclass.load` reads it."""
+        from .storage import save
+
+        save(self, path)
+
+    def export_c(self, path: str | PathLike[str], name: str = "model", **options: Any) -> Any:
+        """Write a self-contained C header; see `linclass.export.export_c` for the options."""
+        from .export import export_c
+
+        return export_c(self, path, name=name, **options)
+
+    def export_flat(self, path: str | PathLike[str]) -> None:
+        """Write the buffer that the C and C++ library loads at run time."""
+        from .export.flat import export_flat
+
+        export_flat(self, path)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from .storage import from_content, to_content
+
+        return from_content, (to_content(self),)
+
+    def __repr__(self) -> str:
+        shown = [repr(label) for label in self._classes[:6].tolist()]
+        if self.n_classes > len(shown):
+            shown[-1] = f"... {self.n_classes} in all"
+        parts = [f"n_features={self.n_features}", f"classes=[{', '.join(shown)}]"]
+        parts += [f"dtype={self._weights.dtype}", f"ties={self._ties!r}"]
+        for option in ("link", "score_threshold", "probability_threshold"):
+            if (value := getattr(self, option, None)) is not None:
+                parts.append(f"{option}={value!r}")
+        return f"{type(self).__name__}({', '.join(parts)})"
+
+    def _entry(self, op: str) -> Entry:
+        """The native function for one of the extension's operations, or for "nearest"."""
+        entry: Entry
+        if op == "nearest":
+            nearest = self._engine.nearest
+            entry = lambda X, out: nearest(X)  # noqa: E731
+        else:
+            entry = self._engine.entry(getattr(Op, op))
+        gives_labels = op.startswith(("labels", "top_k")) and self._KIND != Kind.multilabel
+        if gives_labels and self._classes.dtype.hasobject:
+            entry = _with_object_labels(entry, self._classes)
+        return self._entries.setdefault(op, entry)
+
+    def _score(self, op: str, X: object, out: object = None, *k: int) -> Any:
+        entry = self._entries.get(op) or self._entry(op)
+        try:
+            result = entry(X, out, *k)
+        except Refusal as refusal:
+            raise explain(refusal, X, self._weights.shape, out) from None
+        if result is not None:
+            return result
+        return score_converted(
+            lambda X, out: entry(X, out, *k), X, out, self._weights.shape, self._feature_names
+        )

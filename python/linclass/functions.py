@@ -1,0 +1,92 @@
+"""Scoring with plain arrays, which are read in place."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from . import _linclass, _parameters
+from ._arrays import Array, one_or_two_axes, real_array
+from ._errors import explain
+from ._inputs import score_converted
+
+
+def _score(native: Callable[..., Any], X: object, weights: Any, bias: object, out: object) -> Any:
+    try:
+        result = native(X, weights, bias, out)
+    except _linclass.Refusal as refusal:
+        raise explain(refusal, X, weights.shape, out) from None
+    if result is not None:
+        return result
+    weights = _parameters.weights_array(weights)
+    if bias is not None:
+        bias = _parameters.per_row(bias, "bias", len(weights) if weights.ndim == 2 else 1)
+    return score_converted(lambda X, out: native(X, weights, bias, out), X, out, weights.shape)
+
+
+def scores(X: object, weights: object, bias: object = None, out: "Array | None" = None) -> Any:
+    """`X @ weights.T + bias`: (N, C) for weights (C, D), and (N,) for weights (D,)."""
+    return _score(_linclass.scores, X, weights, bias, out)
+
+
+def predict(X: object, weights: object, bias: object = None, out: "Array | None" = None) -> Any:
+    """Exact labels: the first best class for weights (C, D); +1 or -1 for (D,), with 0 as +1."""
+    return _score(_linclass.predict, X, weights, bias, out)
+
+
+def distance(X: object, weights: object, bias: object = None, out: "Array | None" = None) -> Any:
+    """The signed distance to the hyperplane where a score is 0, for each row of weights."""
+    return _score(_linclass.distance, X, weights, bias, out)
+
+
+def _explain_reduction(
+    refusal: _linclass.Refusal, name: str, values: Any, out: object
+) -> Exception:
+    reason, detail = refusal.args
+    if reason == "input_not_finite":
+        return ValueError(f"{name} has NaN in row {detail}")
+    if reason == "invalid_shape":
+        return ValueError(f"{name} of shape {values.shape} must have 1 to 2,000,000,000 classes")
+    return explain(refusal, values, (), out)
+
+
+def argmax(scores: object, out: "Array | None" = None) -> Any:
+    """The int64 index of the first largest score of each row. NaN is an error."""
+    try:
+        result = _linclass.argmax(scores, out)
+        if result is None:
+            scores = one_or_two_axes(scores, "scores", "(classes,) or (rows, classes)")
+            result = _linclass.argmax(scores, out)
+    except _linclass.Refusal as refusal:
+        if refusal.args[0] != "unsupported":
+            raise _explain_reduction(refusal, "scores", scores, out) from None
+        # No float holds every 64-bit integer. `out` has been checked.
+        return np.argmax(np.asarray(scores), axis=-1, out=out)
+    return result
+
+
+def sign(values: object, out: "Array | None" = None) -> Any:
+    """int64 +1 or -1 for each value; 0.0 and -0.0 give +1. NaN is an error."""
+    try:
+        result = _linclass.sign(values, out)
+        if result is None:
+            values = real_array(values, "values")
+            result = _linclass.sign(values, out) if values.ndim in (1, 2) else _sign_nd(values, out)
+    except _linclass.Refusal as refusal:
+        raise _explain_reduction(refusal, "values", values, out) from None
+    return result
+
+
+def _sign_nd(values: Array, out: Any) -> Any:
+    """For no axes or more than two: as a matrix with the same leading axis."""
+    rows = len(values) if values.ndim else 1
+    matrix = values.reshape(rows, values.size // max(rows, 1))
+    if out is None:
+        return _linclass.sign(matrix, None).reshape(values.shape)[()]
+    if not isinstance(out, np.ndarray):
+        raise _linclass.Refusal("out_type", None)
+    if out.shape != values.shape or not out.flags.c_contiguous:
+        reason = "out_shape" if out.shape != values.shape else "out_layout"
+        raise _linclass.Refusal(reason, (values.shape,))
+    _linclass.sign(matrix, out.reshape(matrix.shape))
+    return out
