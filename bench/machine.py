@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
 
-import linclass as lc
 from threadpoolctl import threadpool_info
 
+import linclass as lc
 from bench.peers import PEERS
 
 

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 import linclass as lc
-
 from bench.problem import Problem
 from bench.timing import Variant
 

@@ -52,7 +52,8 @@ class Reference:
         if not self._spec.has_weights:
             return X, np.zeros((len(X), 1))
         squares = X.multiply(X).sum(axis=1) if self._spec.sparse else np.einsum("nd,nd->n", X, X)
-        size = np.sqrt(squares).reshape(-1, 1) * self._norms.max() + np.abs(self._bias).max()
+        size = np.sqrt(squares).reshape(-1, 1) * self._norms.max()
+        size += np.abs(self._bias).max(where=np.isfinite(self._bias), initial=0)
         scores = X @ self._weights.T
         scores += self._bias
         return scores, size
@@ -67,7 +68,7 @@ class Reference:
     def _epsilon(self) -> float:
         return float(np.finfo(self._problem.score_type).eps)
 
-    def _within_rounding(self, answer: Array, top_scores: Array | None = None) -> Array:
+    def _within_rounding(self, answer: Array, top_scores: Array | None = None) -> Any:
         scores, tolerance = self._sampled
         kind = self._spec.result
         if kind in ("sign", "mask"):
@@ -75,7 +76,7 @@ class Reference:
         if kind in ("label", "top_k"):
             known = (answer >= 0) & (answer < self._spec.classes)
             chosen = np.take_along_axis(scores, np.where(known, answer, 0), axis=1)
-            right: Array = known & (np.abs(chosen - self._expected) <= 2 * tolerance)
+            right = known & (np.abs(chosen - self._expected) <= 2 * tolerance)
             if top_scores is not None:
                 right &= np.abs(top_scores - chosen) <= tolerance
             return right
@@ -90,8 +91,7 @@ class Reference:
             if kind == "log_proba":
                 answer = np.exp(answer)
             tolerance = tolerance * self._expected + 4 * self._epsilon
-        right = np.abs(answer - self._expected) <= tolerance
-        return right
+        return np.abs(answer - self._expected) <= tolerance
 
     @cached_property
     def _rival_norms(self) -> Array:
@@ -140,14 +140,14 @@ class Reference:
         if not right.all():
             return right
         if not self._spec.has_weights:
-            right = answer == scores.argmax(axis=1, keepdims=True)
+            right &= answer == scores.argmax(axis=1, keepdims=True)
             return right
         chosen = np.take_along_axis(scores, answer, axis=1)
         contenders = scores >= chosen.min(axis=1, keepdims=True) - 2 * error
         alone = np.count_nonzero(contenders, axis=1) == answer.shape[1]
         ordered = (chosen[:, :-1] - chosen[:, 1:] > 2 * error).all(axis=1)
         for row in np.flatnonzero(~(alone & ordered)):
-            labels = np.flatnonzero(contenders[row])
+            labels = np.flatnonzero(contenders[row]).tolist()
             ranked = sorted((-self._exact_score(rows.start + row, c), c) for c in labels)
             if [label for _, label in ranked[: answer.shape[1]]] != list(answer[row]):
                 right[row] = False

@@ -9,7 +9,6 @@ from dataclasses import replace
 from itertools import islice, product
 
 import linclass as lc
-
 from bench import machine, peers, report, suites, timing
 from bench.environment import limited_to_avx2
 from bench.lineup import Heat, Lineup

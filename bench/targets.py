@@ -1,7 +1,6 @@
 """The speed that linclass aims for, by call and shape."""
 
 import linclass as lc
-
 from bench.outcome import Speedup, Target
 from bench.spec import Spec
 

@@ -12,6 +12,8 @@ import numpy as np
 import pytest
 
 pytest.importorskip("threadpoolctl")
+# The benchmark is not installed with the package.
+sys.path.append(str(Path(__file__).parents[1]))
 
 from bench import ours, peers, spec
 from bench.outcome import Outcome, Speedup
@@ -82,6 +84,13 @@ def test_dense_and_sparse_case_files(tmp_path):
         ("dense", 12, "numpy"),
         ("csr", 12, "scipy"),
     ]
+
+
+def test_suites_with_their_own_data(tmp_path):
+    pytest.importorskip("sklearn")
+    results = bench(tmp_path, "--suite ties,startup,sparse,pipeline")
+    assert {result["section"] for result in results} == {"ties", "startup", "sparse", "pipeline"}
+    assert all(result["holds"] is not None for result in results)
 
 
 def test_sweep_is_seeded_and_keeps_to_its_limits():

@@ -34,7 +34,7 @@ def variants(problem: Problem, threads: int) -> Iterator[Variant]:
 def _products(problem: Problem, X: Tensor) -> dict[str, Callable[[], Tensor]]:
     weights, bias = map(torch.from_numpy, problem.prepared)
     dtype = weights.dtype
-    rows = (lambda: X) if X.dtype == dtype else (lambda: X.to(dtype))
+    rows: Callable[[], Tensor] = (lambda: X) if X.dtype == dtype else (lambda: X.to(dtype))
     if problem.spec.binary:
         vector = weights[0]
         products = {"addmv": lambda: torch.addmv(bias, rows(), vector).unsqueeze(1)}
@@ -43,7 +43,7 @@ def _products(problem: Problem, X: Tensor) -> dict[str, Callable[[], Tensor]]:
     else:
         transposed = weights.T.contiguous()
         products = {"addmm": lambda: torch.addmm(bias, rows(), transposed)}
-    if dtype == torch.float32 and torch.backends.mkldnn.is_available():
+    if dtype == torch.float32 and hasattr(torch.ops.mkldnn, "_linear_pointwise"):
         # The operators that torch.compile emits for a frozen linear layer.
         packed = torch.ops.mkldnn._reorder_linear_weight(weights, problem.spec.rows)
         linear = torch.ops.mkldnn._linear_pointwise.default

@@ -5,10 +5,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
-import linclass as lc
 import numpy as np
-from linclass import _linclass
 
+import linclass as lc
 from bench import ours
 from bench.lineup import Heat, Lineup
 from bench.outcome import Speedup
@@ -16,6 +15,7 @@ from bench.problem import Problem, synthetic
 from bench.race import Check, Race
 from bench.reference import Reference
 from bench.spec import Spec
+from linclass import _linclass
 
 
 def ties(lineup: Lineup) -> Iterator[Heat]:

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-import linclass as lc
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+import linclass as lc
 from bench.lineup import Heat, Lineup
 from bench.outcome import Speedup
 from bench.peers.sklearn_peer import unchecked

@@ -9,7 +9,6 @@ from functools import partial
 from pathlib import Path
 
 import linclass as lc
-
 from bench import ours
 from bench.lineup import Heat, Lineup
 from bench.outcome import OURS, Outcome, TimeLimit
