@@ -1,0 +1,46 @@
+# Sourced by `run` and `full`, which need Debian or Ubuntu on x86-64.
+# shellcheck shell=bash
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+root=$PWD
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+export SKBUILD_CMAKE_DEFINE=LINCLASS_WERROR=ON
+export PIP_DISABLE_PIP_VERSION_CHECK=1
+
+# Installs those of the given system packages that are missing.
+need_packages() {
+  local package missing=() as_root=()
+  for package; do
+    [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>&1) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --no-install-recommends "${missing[@]}"
+}
+
+# Runs a command in which a test that skips for a missing library or tool fails.
+forbidding_skips() {
+  PYTHONPATH=$root/.ci PYTEST_PLUGINS=forbid_skips "$@"
+}
+
+# Runs the function stage_NAME for each name, and stops at the first that fails.
+run_stages() {
+  local name start times=()
+  for name; do
+    if ! declare -F "stage_$name" >/dev/null; then
+      echo "No stage '$name'. Choose from: $(compgen -A function stage_ | cut -d_ -f2- | xargs)" >&2
+      exit 2
+    fi
+  done
+  for name; do
+    echo "=== $name"
+    start=$SECONDS
+    "stage_$name"
+    times+=("$name $((SECONDS - start)) s,")
+  done
+  echo "=== Passed: ${times[*]} $SECONDS s in all"
+}

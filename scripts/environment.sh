@@ -1,0 +1,12 @@
+# Sourced by the other scripts. VENV names the virtual environment, PYTHON what creates it.
+# shellcheck shell=bash
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+venv=${VENV:-$PWD/.venv}
+
+# Builds this checkout and installs it with the given extras.
+install_linclass() {
+  [[ -x $venv/bin/pip ]] || "${PYTHON:-python3}" -m venv "$venv"
+  echo "Building linclass into $venv, which takes about a minute..."
+  "$venv/bin/python" -m pip install --quiet ".[$1]"
+}
