@@ -33,9 +33,9 @@ def draw(results: list[dict[str, Any]], run: dict[str, str]) -> Figure:
             axes.barh(list(group), lengths, left=1, height=0.75, color=colour, label=name)
         fewest = most
     for y, result in enumerate(results):
-        near_floor = result["floor_ratio"] and result["floor_ratio"] <= FLOOR_MARGIN
         text = f" {result['ratio']:.2f}x {result['fastest_peer']}"
-        text += ", near the floor" if near_floor else ""
+        if (floor_ratio := result["floor_ratio"]) and floor_ratio <= FLOOR_MARGIN:
+            text += f", {floor_ratio:.2f} of the floor"
         axes.text(max(result["ratio"], 1), y, text, va="center", fontsize=7)
 
     varying = [key for key in ("call", "dtype", "layout") if len({r[key] for r in results}) > 1]

@@ -40,6 +40,11 @@ static Span share_of(Span whole, size_t index, size_t count) {
   return (Span){whole.data + begin, (whole.size * (index + 1) / count) - begin};
 }
 
+static void fill(char* data, size_t size) {
+  // NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.*): glibc has no memset_s.
+  memset(data, 1, size);
+}
+
 // Reads whole aligned lines from several places at once, which can keep more misses in flight.
 // The ragged ends, less than one step a stream, are left out: a floor may only err downwards.
 static uint64_t read_and_fill(Span input, Span result, size_t streams, size_t prefetch) {
@@ -61,12 +66,12 @@ static uint64_t read_and_fill(Span input, Span result, size_t streams, size_t pr
       }
     }
     if (write_size && (step + 1) % STEPS_PER_WRITE == 0) {
-      memset(result.data + written, 1, write_size);
+      fill(result.data + written, write_size);
       written += write_size;
     }
   }
   if (result.size) {
-    memset(result.data + written, 1, result.size - written);
+    fill(result.data + written, result.size - written);
   }
   uint64_t checksum = 0;
   for (size_t lane = 0; lane < sizeof(Vector) / sizeof(uint64_t); ++lane) {

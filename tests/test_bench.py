@@ -1,6 +1,7 @@
 """The benchmark runs, and it catches wrong answers. No test here looks at a time."""
 
 import json
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -34,6 +35,8 @@ def python(*arguments):
 
 def bench(tmp_path, line, *more):
     """Runs the command, and returns its results once it has found every answer right."""
+    if not shutil.which("cc"):
+        pytest.skip("the floor needs a C compiler")
     path = tmp_path / "results.json"
     done = python("-m", "bench", "--budget", 0, "--json", path, *line.split(), *more)
     assert done.returncode == 0, done.stdout + done.stderr
