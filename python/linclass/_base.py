@@ -1,14 +1,15 @@
 """What all models share: their parameters, their engine and the scoring calls."""
 
 from collections.abc import Callable
+from functools import partial
 from os import PathLike
 from typing import Any, ClassVar
 
 import numpy as np
 
 from . import _parameters
-from ._arrays import Array
-from ._errors import explain
+from ._arrays import Array, is_dask
+from ._errors import check_out, explain
 from ._inputs import score_converted
 from ._linclass import Engine, Kind, Link, Op, Refusal
 
@@ -26,17 +27,15 @@ def _with_object_labels(entry: Entry, classes: Array) -> Entry:
             return classes[result[0]], result[1]
         if out is None:
             return classes[result]
-        expected = (result.shape, classes.dtype)
-        if not isinstance(out, np.ndarray):
-            raise Refusal("out_type", expected)
-        if out.dtype != classes.dtype or out.shape != result.shape:
-            raise Refusal("out_dtype" if out.dtype != classes.dtype else "out_shape", expected)
-        if not out.flags.writeable:
-            raise Refusal("out_read_only", expected)
+        check_out(out, result.shape, classes.dtype)
         out[...] = classes[np.ravel(result)].reshape(out.shape)
         return out
 
     return labelled
+
+
+def _score_block(op: str, k: tuple[int, ...], model: "LinearModel", block: object) -> Any:
+    return model._score(op, block, None, *k)
 
 
 class LinearModel:
@@ -69,7 +68,7 @@ class LinearModel:
         feature_names: object,
         threshold: "Array | None" = None,
     ) -> None:
-        binary = self._KIND == Kind.binary
+        binary = Kind.binary == self._KIND
         rows = 1 if binary else len(weights)
         _parameters.one_of(ties, "ties", self._TIES)
         _parameters.one_of(link, "link", (None, *self._LINKS))
@@ -203,7 +202,7 @@ class LinearModel:
             entry = lambda X, out: nearest(X)  # noqa: E731
         else:
             entry = self._engine.entry(getattr(Op, op))
-        gives_labels = op.startswith(("labels", "top_k")) and self._KIND != Kind.multilabel
+        gives_labels = op.startswith(("labels", "top_k")) and Kind.multilabel != self._KIND
         if gives_labels and self._classes.dtype.hasobject:
             entry = _with_object_labels(entry, self._classes)
         return self._entries.setdefault(op, entry)
@@ -216,6 +215,10 @@ class LinearModel:
             raise explain(refusal, X, self._weights.shape, out) from None
         if result is not None:
             return result
+        if is_dask(X):
+            from ._dask import score_lazily
+
+            return score_lazily(partial(_score_block, op, k), self, X, out, self._feature_names)
         return score_converted(
             lambda X, out: entry(X, out, *k), X, out, self._weights.shape, self._feature_names
         )

@@ -1,10 +1,12 @@
 """The wording of what the extension refuses."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from ._linclass import Refusal
+
+Shape: TypeAlias = tuple[int, ...]
 
 _FIXED = {
     "input_not_finite": "X has NaN or infinity in row {}",
@@ -31,18 +33,34 @@ def _shape_of(values: Any) -> tuple[int, ...]:
     return tuple(values.shape) if hasattr(values, "shape") else np.shape(values)
 
 
-def explain(
-    refusal: Refusal, X: object, weights_shape: tuple[int, ...], out: Any = None
-) -> Exception:
+def width_error(shape: tuple[object, ...], weights_shape: Shape) -> ValueError:
+    hint = "; a 1-D X is one object" if len(shape) == 1 else ""
+    return ValueError(
+        f"X has shape {shape}, but weights of shape {weights_shape} "
+        f"need {weights_shape[-1]} features{hint}"
+    )
+
+
+def check_out(out: object, shape: Shape, dtype: np.dtype[Any]) -> None:
+    """Refuse as the extension would, where Python puts the result together."""
+    expected = (shape, dtype)
+    if not isinstance(out, np.ndarray):
+        raise Refusal("out_type", expected)
+    if out.dtype != dtype or out.shape != shape:
+        raise Refusal("out_dtype" if out.dtype != dtype else "out_shape", expected)
+    if not out.flags.writeable:
+        raise Refusal("out_read_only", expected)
+
+
+def explain(refusal: Refusal, X: object, weights_shape: Shape, out: Any = None) -> Exception:
     """The error to raise for a refusal."""
     reason, detail = refusal.args
     match reason:
         case "wrong_width":
-            shape = _shape_of(X)
-            hint = "; a 1-D X is one object" if len(shape) == 1 else ""
+            return width_error(_shape_of(X), weights_shape)
+        case "invalid_sparse_row" if not hasattr(X, "indptr"):
             return ValueError(
-                f"X has shape {shape}, but weights of shape {weights_shape} "
-                f"need {weights_shape[-1]} features{hint}"
+                f"X is a SparseRow with an index out of range for {weights_shape[-1]} features"
             )
         case "invalid_shape" if 0 in weights_shape:
             missing = "features" if weights_shape[-1] == 0 else "classes"

@@ -1,11 +1,16 @@
 """Brings whatever is passed as X to a form that the extension reads in place."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from . import _linclass
-from ._arrays import Array, one_or_two_axes
-from ._errors import explain
+from ._arrays import Array, is_from, one_or_two_axes
+from ._errors import Shape, explain
+
+Native = Callable[[object, object], Any]
 
 
 class SparseRow(NamedTuple):
@@ -28,16 +33,65 @@ class Columns(tuple[Array, ...]):
 _linclass.register_input_types(SparseRow, Columns)
 
 
+@lru_cache(maxsize=256)
+def is_sparse(kind: type) -> bool:
+    ours = is_from(kind, "linclass", "SparseRow", "csr_array")
+    return ours or is_from(kind, "scipy", "sparray", "spmatrix")
+
+
 def score_converted(
-    native: Callable[[object, object], Any],
+    native: Native,
     X: object,
     out: object,
-    weights_shape: tuple[int, ...],
-    feature_names: Sequence[str] | None = None,
+    weights_shape: Shape,
+    feature_names: tuple[str, ...] | None = None,
 ) -> Any:
     """Run `native(X, out)` on input that it did not take as it was."""
-    X = one_or_two_axes(X, "X", "one object (1-D) or one object a row (2-D)")
+    kind: type = type(X)
+    return _scorer_for(kind)(native, X, out, weights_shape, feature_names)
+
+
+@lru_cache(maxsize=256)
+def _scorer_for(kind: type) -> Callable[..., Any]:
+    if is_sparse(kind):
+        return _score_sparse
+    if issubclass(kind, np.ndarray | np.void):
+        return _score_numpy
+    return _table_scorer(kind) if _may_be_table(kind) else _score_array
+
+
+def _may_be_table(kind: type) -> bool:
+    return (
+        issubclass(kind, Mapping)
+        or is_from(kind, "pandas", "DataFrame", "Series")
+        or hasattr(kind, "__arrow_c_stream__")
+    )
+
+
+def _table_scorer(kind: type) -> Callable[..., Any]:
+    from ._tables import scorer_for
+
+    return scorer_for(kind, _score_array)
+
+
+def _run(native: Native, X: object, out: object, weights_shape: Shape) -> Any:
     try:
         return native(X, out)
     except _linclass.Refusal as refusal:
         raise explain(refusal, X, weights_shape, out) from None
+
+
+def _score_array(native: Native, X: object, out: object, shape: Shape, _names: object) -> Any:
+    array = one_or_two_axes(X, "X", "one object (1-D) or one object a row (2-D)")
+    return _run(native, array, out, shape)
+
+
+def _score_numpy(native: Native, X: Any, out: object, shape: Shape, names: object) -> Any:
+    score = _score_array if X.dtype.names is None else _table_scorer(type(X))
+    return score(native, X, out, shape, names)
+
+
+def _score_sparse(native: Native, X: object, out: object, shape: Shape, _names: object) -> Any:
+    from ._sparse import readable
+
+    return _run(native, readable(X), out, shape)

@@ -1,27 +1,55 @@
 """Scoring with plain arrays, which are read in place."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from . import _linclass, _parameters
-from ._arrays import Array, one_or_two_axes, real_array
+from ._arrays import Array, is_dask, one_or_two_axes, real_array
 from ._errors import explain
-from ._inputs import score_converted
+from ._inputs import is_sparse, score_converted
 
 
 def _score(native: Callable[..., Any], X: object, weights: Any, bias: object, out: object) -> Any:
-    try:
-        result = native(X, weights, bias, out)
-    except _linclass.Refusal as refusal:
-        raise explain(refusal, X, weights.shape, out) from None
-    if result is not None:
-        return result
+    kind: type = type(X)
+    if kind is np.ndarray:
+        try:
+            result = native(X, weights, bias, out)
+        except _linclass.Refusal as refusal:
+            raise explain(refusal, X, weights.shape, out) from None
+        if result is not None:
+            return result
     weights = _parameters.weights_array(weights)
+    shape = weights.shape
     if bias is not None:
-        bias = _parameters.per_row(bias, "bias", len(weights) if weights.ndim == 2 else 1)
-    return score_converted(lambda X, out: native(X, weights, bias, out), X, out, weights.shape)
+        bias = _bias_for(weights, bias)
+    if is_dask(X):
+        return _lazily(partial(_score_block, native.__name__), (weights, bias), X, out)
+    # A distance depends on the length of the weights, and so on all of them.
+    if is_sparse(kind) and native is not _linclass.distance:
+        from ._sparse import with_touched_weights
+
+        X, weights = with_touched_weights(X, weights, out)
+    return score_converted(lambda X, out: native(X, weights, bias, out), X, out, shape)
+
+
+def _bias_for(weights: Array, bias: object) -> object:
+    rows = len(weights) if weights.ndim == 2 else 1
+    if type(bias) is np.ndarray and bias.shape == (rows,):
+        return real_array(bias, "bias")
+    return bias if type(bias) is float else _parameters.per_row(bias, "bias", rows)
+
+
+def _score_block(function: str, parameters: tuple[object, ...], block: object) -> Any:
+    return globals()[function](block, *parameters)
+
+
+def _lazily(score: Callable[..., Any], parameters: object, X: object, out: object) -> Any:
+    from ._dask import score_lazily
+
+    return score_lazily(score, parameters, X, out)
 
 
 def scores(X: object, weights: object, bias: object = None, out: "Array | None" = None) -> Any:
@@ -55,6 +83,8 @@ def argmax(scores: object, out: "Array | None" = None) -> Any:
     try:
         result = _linclass.argmax(scores, out)
         if result is None:
+            if is_dask(scores):
+                return _lazily(partial(_score_block, "argmax"), (), scores, out)
             scores = one_or_two_axes(scores, "scores", "(classes,) or (rows, classes)")
             result = _linclass.argmax(scores, out)
     except _linclass.Refusal as refusal:
@@ -70,6 +100,8 @@ def sign(values: object, out: "Array | None" = None) -> Any:
     try:
         result = _linclass.sign(values, out)
         if result is None:
+            if is_dask(values):
+                return _lazily(partial(_score_block, "sign"), (), values, out)
             values = real_array(values, "values")
             result = _linclass.sign(values, out) if values.ndim in (1, 2) else _sign_nd(values, out)
     except _linclass.Refusal as refusal:
