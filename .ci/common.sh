@@ -1,13 +1,11 @@
-# Sourced by `run` and `full`, which need Debian or Ubuntu on x86-64.
+# Sourced by the CI scripts, which need Debian or Ubuntu on x86-64.
 # shellcheck shell=bash
-set -euo pipefail
-cd "$(dirname "${BASH_SOURCE[0]}")/.."
+source "$(dirname "${BASH_SOURCE[0]}")/../scripts/environment.sh"
 root=$PWD
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
 export SKBUILD_CMAKE_DEFINE=LINCLASS_WERROR=ON
-export PIP_DISABLE_PIP_VERSION_CHECK=1
 
 # Installs those of the given system packages that are missing.
 need_packages() {
