@@ -10,7 +10,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 
-from bench import ours
+from bench import floor, ours
 from bench.lineup import Heat, Lineup
 from bench.outcome import Speedup
 from bench.peers import numpy_peer, sklearn_peer
@@ -48,10 +48,10 @@ def frames(lineup: Lineup) -> Iterator[Heat]:
     ]
     work += [(Spec(1, FEATURES, 10, dtype="float64", layout=kind), "") for kind in MAKERS]
     for spec, name in work:
-        yield lineup.heat(spec, name, partial(_race, spec, name, lineup.peers))
+        yield lineup.heat(spec, name, partial(_race, spec, name, lineup))
 
 
-def _race(spec: Spec, name: str, peers: list[str]) -> Race:
+def _race(spec: Spec, name: str, lineup: Lineup) -> Race:
     problem = replace(synthetic(replace(spec, layout="F")), spec=spec, name=name)
     types, columns = COLUMN_TYPES[name], {}
     for index in range(spec.features):
@@ -78,5 +78,7 @@ def _race(spec: Spec, name: str, peers: list[str]) -> Race:
         problem,
         Variant("predict", lambda: model.predict(X)),
         [Speedup(10, ("sklearn",)) if spec.rows == 1 else Speedup(3, ("numpy",))],
-        {peer: variants for peer, variants in entries.items() if peer in peers},
+        {peer: variants for peer, variants in entries.items() if peer in lineup.peers},
+        # Mixed columns are smaller than the array that the floor would read.
+        floor=floor.variants(problem, lineup.options.threads) if len(types) == 1 else (),
     )
