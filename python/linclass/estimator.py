@@ -50,6 +50,8 @@ class AcceleratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     ----------
     estimator : a scikit-learn classifier or pipeline
         `fit` fits a clone of it. In a search its parameters are named `estimator__C` and so on.
+    random_state : int or None
+        Seeds every step of that clone whose own `random_state` is None.
 
     Attributes
     ----------
@@ -58,18 +60,19 @@ class AcceleratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     model_ : the linclass model, which takes the output of `front_`.
     """
 
-    def __init__(self, estimator: Any) -> None:
+    def __init__(self, estimator: Any, *, random_state: int | None = None) -> None:
         self.estimator = estimator
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any, **params: Any) -> Self:
         """Fit a clone of the estimator, passing `params` on, and import the result."""
         check_supported(Step.root(self.estimator))
-        return self._adopt(clone(self.estimator).fit(X, y, **params))
+        return self._adopt(self._clone().fit(X, y, **params))
 
     @available_if(_wrapped_has("partial_fit"))  # type: ignore[untyped-decorator]
     def partial_fit(self, X: Any, y: Any, classes: Any = None, **params: Any) -> Self:
         """Train the estimator on one more batch, and import it again."""
-        estimator = self.estimator_ if self.__sklearn_is_fitted__() else clone(self.estimator)
+        estimator = self.estimator_ if self.__sklearn_is_fitted__() else self._clone()
         return self._adopt(estimator.partial_fit(X, y, classes=classes, **params))
 
     def predict(self, X: Any) -> Any:
@@ -90,6 +93,15 @@ class AcceleratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     def predict_log_proba(self, X: Any) -> Any:
         """Return the logarithm of the probability of each class for each row."""
         return self._answer("predict_log_proba", X)
+
+    def _clone(self) -> Any:
+        estimator = clone(self.estimator)
+        unseeded = [
+            name
+            for name, value in estimator.get_params().items()
+            if name.rpartition("__")[2] == "random_state" and value is None
+        ]
+        return estimator.set_params(**dict.fromkeys(unseeded, self.random_state))
 
     def _adopt(self, fitted: Any) -> Self:
         reader = Reader(keep_front=True)
@@ -114,8 +126,8 @@ class AcceleratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             except (TypeError, ValueError):
                 pass
             else:
-                is_indicator = method == "predict" and self._to_indicator is not None
-                return self._to_indicator(result) if is_indicator else result
+                convert = self._to_indicator if method == "predict" else None
+                return result if convert is None else convert(result)
         # Input that linclass refuses gets scikit-learn's own error, or its answer: a column that
         # the pipeline drops may hold text or NaN.
         return getattr(self.estimator_, method)(X)
@@ -134,7 +146,6 @@ class AcceleratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         tags.estimator_type = "classifier"
         tags.classifier_tags = tags.classifier_tags or super().__sklearn_tags__().classifier_tags
         tags.transformer_tags = None
-        tags.target_tags.required = True
         tags.array_api_support = False
         return tags
 

@@ -35,15 +35,16 @@ _KINDS: dict[str, type[LinearModel]] = {
 _THRESHOLDS = ("score_threshold", "probability_threshold")
 # The most that one stored byte can unpack to. Deflate's figure is from zlib's technical notes.
 _MAX_EXPANSION = {zipfile.ZIP_STORED: 1, zipfile.ZIP_DEFLATED: 1032}
-# What zipfile, json and NumPy's header parser raise on bytes that make no sense.
+# What zipfile, json and NumPy raise on bytes that make no sense.
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
     tokenize.TokenError,
+    ArithmeticError,
     EOFError,
-    OverflowError,
     RuntimeError,
     SyntaxError,
+    SystemError,  # a code point past Unicode's last, in an array of strings
 )
 
 

@@ -31,7 +31,7 @@ def from_onnx(
     link, and its scores are rival classes unless `multilabel` is set.
     """
     onnx = require("onnx", extra="onnx")
-    from google.protobuf.message import DecodeError
+    protobuf = require("google.protobuf.message", extra="onnx")
 
     is_loaded = isinstance(path, onnx.ModelProto)
     name = "the ONNX model" if is_loaded else os.fspath(path)
@@ -42,7 +42,7 @@ def from_onnx(
             types = {each.type.tensor_type.elem_type for each in model.graph.input}
             rule = replace(rule, is_float32=onnx.TensorProto.DOUBLE not in types)
             return rule.described(classes, link, feature_names).build()
-    except (DecodeError, onnx.checker.ValidationError) as error:
+    except (protobuf.DecodeError, onnx.checker.ValidationError) as error:
         raise ValueError(
             f"cannot import {name}: it is truncated, damaged or not an ONNX model ({error})"
         ) from error

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from linclass.importers.affine import Affine, concatenate
+from linclass.importers.affine import Affine, check_expansion, concatenate
 from linclass.importers.rule import Rule
 from linclass.importers.sklearn.linear import LINEAR_CLASSIFIERS
 from linclass.importers.sklearn.step import NotLinearError, Step
@@ -47,10 +47,8 @@ class Reader:
                 self.unmatched |= {"predict_proba", "predict_log_proba"}
             if rule.kind == "multiclass" and rule.scores.width == 1:
                 self.unmatched.add("decision_function")
-            try:
+            with step.naming_errors():
                 return rule.build()
-            except ValueError as error:
-                raise step.refusal(str(error)) from error
 
     def read(self, step: Step, upstream: Affine | None) -> Rule:
         step = step.unwrapped()
@@ -166,11 +164,14 @@ class Reader:
 
     def _one_vs_rest(self, step: Step, upstream: Affine | None) -> Rule:
         wrapper = step.estimator
+        if len(wrapper.classes_) == 1:
+            inputs = step.inputs(upstream)
+            return Rule("multiclass", inputs.project(np.zeros((1, inputs.width))), wrapper.classes_)
         members = _members(step)
         trained = [member for member in members if member.known_class != "_ConstantPredictor"]
         if not trained or (len(trained) < len(members) and not wrapper.multilabel_):
             raise step.refusal("it was fitted on a target that never varies")
-        rules = {member.path: _read_member(member, upstream) for member in trained}
+        rules = _read_members(step, trained, upstream)
         joined = replace(_side_by_side(list(rules.values())), classes=wrapper.classes_)
         # It asks its members for decision_function, or else a probability, and never for a label.
         has_scores = [hasattr(member.estimator, "decision_function") for member in trained]
@@ -200,7 +201,7 @@ class Reader:
 
     def _multi_output(self, step: Step, upstream: Affine | None) -> Rule:
         members = _members(step)
-        rules = [_read_member(member, upstream) for member in members]
+        rules = list(_read_members(step, members, upstream).values())
         if any(list(member.estimator.classes_) != [0, 1] for member in members):
             raise step.refusal("only outputs with the classes 0 and 1 make a multilabel model")
         if len({rule.later_class_wins_ties for rule in rules}) > 1:
@@ -247,9 +248,17 @@ def _members(step: Step) -> list[Step]:
     return [step.child(member, f"estimators_[{index}]") for index, member in enumerate(members)]
 
 
-def _read_member(member: Step, upstream: Affine | None) -> Rule:
-    # Members share their input, so none of them can have steps of its own in front.
-    return _as_binary(member, Reader().read(member, upstream))
+def _read_members(
+    step: Step, members: list[Step], upstream: Affine | None
+) -> dict[tuple[str, ...], Rule]:
+    """The binary rule of each member, by its path."""
+    rules = {}
+    for member in members:
+        # Members share their input, so none of them can have steps of its own in front.
+        rule = rules[member.path] = _as_binary(member, Reader().read(member, upstream))
+        with step.naming_errors():
+            check_expansion(len(members), rule.scores.n_features)
+    return rules
 
 
 def _as_binary(step: Step, rule: Rule) -> Rule:

@@ -1,5 +1,7 @@
 """An estimator and its place inside the one being imported, so that a refusal can name it."""
 
+import contextlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -80,6 +82,14 @@ class Step:
     def refusal(self, reason: str) -> NotLinearError:
         return NotLinearError(f"cannot import {self}: {reason}")
 
+    @contextlib.contextmanager
+    def naming_errors(self) -> Iterator[None]:
+        """Turn a ValueError from code that knows nothing of steps into a refusal of this one."""
+        try:
+            yield
+        except ValueError as error:
+            raise self.refusal(str(error)) from error
+
     def check_fitted(self) -> None:
         from sklearn.exceptions import NotFittedError
 
@@ -114,18 +124,14 @@ class Step:
 
     def project(self, upstream: Affine | None, weights: Any) -> Affine:
         """Apply the step's weights, dense or sparse, to its inputs."""
-        try:
+        with self.naming_errors():
             matrix = _dense(weights)
-        except ValueError as error:
-            raise self.refusal(str(error)) from error
         if not np.isfinite(matrix).all():
             hint = " (as alpha=0 can make them)" if hasattr(self.estimator, "class_count_") else ""
             raise self.refusal(f"some of its weights are not finite{hint}")
         inputs = self.inputs(upstream, matrix.shape[1])
-        try:
+        with self.naming_errors():
             return inputs.project(matrix)
-        except ValueError as error:
-            raise self.refusal(str(error)) from error
 
 
 def _dense(weights: Any) -> NDArray[Any]:
