@@ -1,7 +1,7 @@
 """The classifiers."""
 
 import operator
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -9,6 +9,9 @@ from . import _parameters
 from ._arrays import Array
 from ._base import LinearModel
 from ._linclass import Kind
+
+if TYPE_CHECKING:
+    from .geometry import ConvexRegion, Hyperplane
 
 __all__ = ["BinaryClassifier", "LinearModel", "MulticlassClassifier", "MultilabelClassifier"]
 
@@ -60,6 +63,52 @@ class MulticlassClassifier(LinearModel):
         result: tuple[Any, Any]
         result = self._score("top_k_probabilities" if probabilities else "top_k", X, None, k)
         return result
+
+    def reduced(self) -> "MulticlassClassifier":
+        """The float64 model with the score of the last class that can win taken from all scores."""
+        from .geometry.forms import reduced
+
+        return reduced(self)
+
+    def reduced_parameters(self) -> tuple[Array, Array]:
+        """The weights (C - 1, D) and bias (C - 1,) of the reduced form, without its zero class."""
+        from .geometry.forms import reduced_parameters
+
+        return reduced_parameters(self)
+
+    @classmethod
+    def from_reduced(cls, weights: object, bias: object = None, **keywords: Any) -> Self:
+        """A model from C - 1 scores and a last one of zero. `classes` names all C."""
+        from .geometry.forms import with_zero_class
+
+        return cls(*with_zero_class(weights, bias), **keywords)
+
+    def to_binary(self, positive: object = ...) -> "BinaryClassifier":
+        """The float64 difference of two classes. The second is positive unless one is named."""
+        from .geometry.forms import to_binary
+
+        return to_binary(self, positive)
+
+    def boundary(self, label_i: object, label_j: object) -> "Hyperplane":
+        """Where two classes score the same. It is positive on the side of the first."""
+        from .geometry.hyperplane import between
+
+        return between(self, label_i, label_j)
+
+    def region(self, label: object) -> "ConvexRegion":
+        """The polyhedron in which `label` is predicted."""
+        from .geometry import ConvexRegion
+
+        return ConvexRegion(self, label)
+
+    def nearest_boundary(self, X: object) -> tuple[Any, Any, Any]:
+        """For each row: the class across its nearest boundary, its depth, and the nearest point.
+
+        A row without a rival gets its own label, an infinite distance and a point of NaN.
+        """
+        from .geometry.nearest import nearest_boundary
+
+        return nearest_boundary(self, X)
 
 
 class _ThresholdModel(LinearModel):
@@ -149,6 +198,29 @@ class BinaryClassifier(_ThresholdModel):
         """A scalar: in the type of the weights if that holds it exactly, else in float64."""
         return self._bias[0]
 
+    def to_multiclass(self) -> MulticlassClassifier:
+        """Two classes with exactly these labels: the negative one scores the threshold."""
+        from .geometry.forms import to_multiclass
+
+        return to_multiclass(self)
+
+    def boundary(self) -> "Hyperplane":
+        """Where the score equals the threshold. It is positive on the side of `classes[1]`."""
+        from .geometry.hyperplane import at_threshold
+
+        return at_threshold(self, 0)
+
+    def region(self, label: object) -> "ConvexRegion":
+        """The half-space in which `label` is predicted."""
+        return self.to_multiclass().region(label)
+
+    def nearest_boundary(self, X: object) -> tuple[Any, Any, Any]:
+        """For each row: the other label, the depth, and the nearest point of the boundary.
+
+        Without a boundary, a row gets its own label, an infinite distance and a point of NaN.
+        """
+        return self.to_multiclass().nearest_boundary(X)
+
 
 class MultilabelClassifier(_ThresholdModel):
     """One binary decision for each row of weights: `predict` gives (N, C) booleans.
@@ -174,3 +246,10 @@ class MultilabelClassifier(_ThresholdModel):
         matrix = _weight_matrix(weights)
         threshold = self._set_thresholds(len(matrix), score_threshold, probability_threshold, link)
         super().__init__(matrix, bias, classes, ties, link, feature_names, threshold)
+
+    def boundary(self, label: object) -> "Hyperplane":
+        """Where the score of one label equals its threshold."""
+        from .geometry.classes import index_of
+        from .geometry.hyperplane import at_threshold
+
+        return at_threshold(self, index_of(self, label))

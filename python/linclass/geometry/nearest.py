@@ -1,0 +1,66 @@
+"""The shortest step from each row to another class."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .._arrays import Array
+from ..models import MulticlassClassifier
+from .blocks import add_rows, map_rows
+
+_BLOCK_VALUES = 1 << 16
+
+
+def nearest_boundary(model: MulticlassClassifier, X: object) -> tuple[Any, Any, Any]:
+    rival, distance, point = map_rows(model, partial(_nearest, model), X, _block_rows(model))
+    return rival, distance, point
+
+
+def nearest_point(model: MulticlassClassifier, X: object) -> Any:
+    def step(block: object) -> "tuple[Any, ...] | None":
+        found = _nearest(model, block)
+        return found and found[2:]
+
+    return map_rows(model, step, X, _block_rows(model))[0]
+
+
+def _block_rows(model: MulticlassClassifier) -> int:
+    # A row also takes a few indices and lengths.
+    return max(1, _BLOCK_VALUES // (model.n_features + 4))
+
+
+def _nearest(model: MulticlassClassifier, X: object) -> "tuple[Any, ...] | None":
+    found = model._engine.nearest(X)
+    if found is None:
+        return None
+    own, rival, distance = found
+    rival = np.where(rival < 0, own, rival)
+    point = _directions(model.weights, np.atleast_1d(own), np.atleast_1d(rival))
+    point *= np.where(np.isinf(distance), np.nan, distance).reshape(-1, 1)
+    with np.errstate(over="ignore"):
+        add_rows(X, point)
+        point = point.astype(distance.dtype, copy=False)
+    return model.classes[rival[()]], distance, point if rival.ndim else point[0]
+
+
+def _directions(weights: Array, own: Array, rival: Array) -> Array:
+    """The unit vector along weights[rival] - weights[own] for each pair, or NaN if it is zero."""
+    classes = len(weights)
+    if classes**2 < len(own):
+        every_pair = _directions(weights, *np.divmod(np.arange(classes**2), classes))
+        return np.asarray(every_pair.take(own * classes + rival, axis=0))
+    with np.errstate(all="ignore"):
+        steps: Array = np.subtract(weights[rival], weights[own], dtype=np.float64)
+        squares = np.einsum("ij,ij->i", steps, steps)
+        if (extreme := np.flatnonzero((squares < 2.0**-900) | (squares == np.inf))).size:
+            scaled = steps[extreme]
+            scaled = np.where(
+                np.isinf(scaled).any(axis=1, keepdims=True),
+                weights[rival[extreme]] / 2 - weights[own[extreme]] / 2,
+                scaled,
+            )
+            steps[extreme] = scaled = scaled / np.abs(scaled).max(axis=1, keepdims=True)
+            squares[extreme] = np.einsum("ij,ij->i", scaled, scaled)
+        steps *= 1 / np.sqrt(squares)[:, None]
+    return steps
