@@ -11,7 +11,7 @@ std::unique_ptr<Model<T>> build(const Definition& definition, const Target& targ
   Status status;
   std::unique_ptr<Model<T>> model;
   {
-    const py::gil_scoped_release released;
+    const WithoutGil released;
     model = Model<T>::build(definition, target, status);
   }
   check(status);
@@ -24,7 +24,7 @@ LINCLASS_INLINE void run_request(const Model<T>& model, const Input& input,
   if (request.op == Op::depth && model.packed().kind == Kind::multiclass &&
       model.separations() == nullptr) {
     check([&] {
-      const py::gil_scoped_release released;
+      const WithoutGil released;
       return model.prepare_depth();
     }());
   }

@@ -1,5 +1,7 @@
 #include "bindings/runtime.hpp"
 
+#include <thread>
+
 #include "core/thread_pool.hpp"
 
 namespace linclass::python {
@@ -22,6 +24,23 @@ int thread_limit() {
   return threads > 1 && settings.within_affinity ? std::min(threads, allowed_cpus()) : threads;
 }
 
+void WithoutGil::reacquire() {
+  try {
+    PyEval_RestoreThread(thread_);
+  } catch (...) {
+    // Before 3.14, Python ends a daemon thread here by unwinding its stack, which workers may
+    // still be using. The process is about to exit, so wait for that, as later versions do.
+    for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
+  }
+}
+
+bool WithoutGil::check_signals() {
+  reacquire();
+  const bool raised = PyErr_CheckSignals() != 0;
+  thread_ = PyEval_SaveThread();
+  return raised;
+}
+
 void LongCall::run(int workers, Task task, void* context) {
   last_poll_ = std::chrono::steady_clock::now();
   run_on_pool(workers, task, context);
@@ -29,9 +48,7 @@ void LongCall::run(int workers, Task task, void* context) {
 
 bool LongCall::cancelled(int worker) {
   if (worker != 0 || std::chrono::steady_clock::now() - last_poll_ < kPollInterval) return false;
-  PyEval_RestoreThread(thread_);
-  const bool raised = PyErr_CheckSignals() != 0;
-  thread_ = PyEval_SaveThread();
+  const bool raised = released_.check_signals();
   last_poll_ = std::chrono::steady_clock::now();
   return raised;
 }

@@ -23,22 +23,32 @@ inline Settings settings;
 
 int thread_limit();
 
+/// Releases the GIL while it lives.
+class WithoutGil {
+ public:
+  WithoutGil() : thread_(PyEval_SaveThread()) {}
+  WithoutGil(const WithoutGil&) = delete;
+  WithoutGil& operator=(const WithoutGil&) = delete;
+  ~WithoutGil() { reacquire(); }
+
+  /// Takes the GIL for long enough to run signal handlers. True if one raised.
+  bool check_signals();
+
+ private:
+  void reacquire();
+
+  PyThreadState* thread_;
+};
+
 /// Releases the GIL while it lives, lends the pool, and lets signal handlers run now and then.
 class LongCall final : public Executor {
  public:
-  LongCall() : thread_(PyEval_SaveThread()) {}
-  LongCall(const LongCall&) = delete;
-  LongCall& operator=(const LongCall&) = delete;
-  ~LongCall() noexcept(false) {
-    PyEval_RestoreThread(thread_);
-  }  // May unwind a daemon thread at exit.
-
   [[nodiscard]] int threads() const override { return thread_limit(); }
   void run(int workers, Task task, void* context) override;
   bool cancelled(int worker) override;
 
  private:
-  PyThreadState* thread_;
+  WithoutGil released_;
   std::chrono::steady_clock::time_point last_poll_;
 };
 

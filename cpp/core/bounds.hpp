@@ -21,6 +21,14 @@ inline constexpr T kTiny = sizeof(T) == 4 ? T(0x1p-50) : T(0x1p-400);
 template <class T>
 inline constexpr T kSafeSize = std::numeric_limits<T>::max() / 16;
 
+/// A bias below this masks its class, as the type's lowest number often does. While s r_c is below
+/// kMaskedSafeSize, a quarter of its last place at most, such a score is exactly its bias: unequal
+/// ones are in the true order and equal ones stay in doubt, so it can be left out of r_c.
+template <class T>
+inline constexpr T kMaskingBias = sizeof(T) == 4 ? T(-0x1p90) : T(-0x1p900);
+template <class T>
+inline constexpr T kMaskedSafeSize = sizeof(T) == 4 ? T(0x1p60) : T(0x1p840);
+
 /// Roundings beside the chain of additions: an integer input, a product without FMA, the bias less
 /// its threshold (two), adding it, m_d, and four in forming and comparing the bounds themselves.
 inline constexpr Index kOtherRoundings = 10;

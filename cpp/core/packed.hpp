@@ -48,6 +48,7 @@ struct Screen {
   T* class_size = nullptr;
   T length_share = 0;  ///< How much of a row's length counts towards its error.
   T error_floor = 0;
+  T size_limit = 0;
   bool usable = false;
 };
 
@@ -93,6 +94,8 @@ struct Packed {
   double* threshold = nullptr;  ///< Null for zeros.
   T* score_bias = nullptr;
   T* decision_bias = nullptr;  ///< The bias less the threshold.
+  T* bias_size = nullptr;      ///< The larger of those two, or zero if it masks or kills the class.
+  T safe_size = 0;             ///< kSafeSize, or kMaskedSafeSize if any class is masked.
   T* norm = nullptr;           ///< ||w_c||, or NaN if T cannot hold it to full precision.
   Index first_zero_row = -1;
   Operand<T> operand;

@@ -56,6 +56,7 @@ class Packer {
       model.threshold = arena.take<double>(slots);
       model.decision_bias = arena.take<T>(slots);
     }
+    model.bias_size = arena.take<T>(slots);
     if (parts.norms) model.norm = arena.take<T>(slots);
     if (!parts.operand) return;
 

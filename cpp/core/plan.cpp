@@ -10,9 +10,9 @@ constexpr Index kScoreTileBytes = 3072 * kKiB;  // The most that a worker spends
 constexpr Index kLoadedBytes = 768 * kKiB;      // The most that it spends on whole rows.
 constexpr Index kLevel1Bytes = 12 * kKiB;       // Leaves room there for weights and results.
 constexpr Index kBlockBytes = 4 * kKiB;         // Of one row at a time.
+constexpr Index kDotBlockBytes = 32 * kKiB;     // Memory is read fastest in long runs.
 constexpr Index kRowGroup = 48;                 // Whole vectors and whole register tiles.
 constexpr Index kColumnStreams = 16;            // What hardware prefetchers follow at once.
-constexpr Index kMostClassesAlongRows = 64;
 
 Index vectors_in(Index count, const TileShape& shape) {
   return (count + shape.lanes - 1) >> __builtin_ctzll(static_cast<std::uint64_t>(shape.lanes));
@@ -62,7 +62,10 @@ Index best_tile_rows(const Plan& plan, const Input& input, Index classes, const 
   const Index panel_rows = shape.lanes * shape.panel_vectors;
   switch (plan.method) {
     case Method::dot_rows:
-      return rows_within(2 * kLevel1Bytes, block_bytes + score_bytes, shape.lanes);
+      return rows_within(
+          kLevel1Bytes,
+          block_bytes / (input.values.stride == shape.element_size ? 16 : 2) + 2 * score_bytes,
+          shape.lanes);
     case Method::chain_rows:
       // Long runs down each column suit the memory; a transposed block has to stay in the cache.
       return is_column_major(input) && input.features > kColumnStreams
@@ -112,10 +115,12 @@ Plan make_plan(const Input& input, Index classes, const TileShape& shape, Purpos
   plan.lanes_along_rows =
       plan.method == Method::dot_rows || plan.method == Method::chain_rows || classes == 1;
 
-  const bool streams_columns = plan.method == Method::chain_rows && is_column_major(input);
-  const Index block = streams_columns ? kColumnStreams : kBlockBytes >> size_shift;
-  plan.block_features = plan.method == Method::sparse ? block : std::min(features, block);
   const bool is_dot = plan.method == Method::dot_rows || plan.method == Method::dot_classes;
+  const bool streams_columns = plan.method == Method::chain_rows && is_column_major(input);
+  const Index block =
+      streams_columns ? kColumnStreams : (is_dot ? kDotBlockBytes : kBlockBytes) >> size_shift;
+  plan.block_features = plan.method == Method::sparse ? block : std::min(features, block);
+
   const Index run = is_dot ? block : std::min(block, kChainBytes >> size_shift);
   const Index runs = features <= run ? 1 : divide_up(features, run);
   // A dot product ends in a tree over at most 16 lanes. Sizes are always summed so or shorter.

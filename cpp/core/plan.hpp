@@ -37,6 +37,8 @@ struct Plan {
   Index chain;           ///< The most additions that a term passes through.
 };
 
+inline constexpr Index kMostClassesAlongRows = 64;
+
 /// A chain restarts after this many bytes of a row, which keeps the error bound small.
 inline constexpr Index kChainBytes = 1024;
 

@@ -18,8 +18,9 @@ class Prefetcher {
         stride_(static_cast<std::uintptr_t>(std::min(kCacheLine, divide_up(bytes, steps)))) {}
 
   LINCLASS_INLINE void step() {
-    __builtin_prefetch(reinterpret_cast<const void*>(at_), 0, 2);  // NOLINT(*-no-int-to-ptr)
+    __builtin_prefetch(reinterpret_cast<const void*>(at_));  // NOLINT(*-no-int-to-ptr)
     at_ += stride_;
+    asm("" : "+r"(at_));  // One register, however often a loop is unrolled.
   }
 
  private:

@@ -19,51 +19,63 @@ struct DotProduct {
   Sink<T> sizes;
 };
 
+/// The sums of each group of lines, until a whole vector of results is ready.
+template <class T>
+using PartialSums = Vec<T>[kLanes<T> / kDotLines<T>];
+
+/// `which` starts at a whole group of the many.
 template <int kOthers, bool kSizes, class T>
-LINCLASS_NOINLINE void dot_pass(const DotProduct<T>& product, Block<const T> others,
-                                const Sink<T>& sink, Prefetcher& prefetcher) {
+LINCLASS_NOINLINE void dot_pass(const DotProduct<T>& product, Span which, Block<const T> others,
+                                const Sink<T>& sink, PartialSums<T>* partial,
+                                Prefetcher& prefetcher) {
   constexpr int kLines = kDotLines<T>;
   constexpr int kGroups = kLanes<T> / kLines;
   constexpr int kSums = kOthers + (kSizes ? 1 : 0);
   Prefetcher ahead = prefetcher;
-  const Index last = product.many_count - 1;
+  const Index length = product.length;
+  const Index stride = product.many.stride;
+  const Index total = product.many_count;
   const T* scale = product.scale;
-  for (Index first = 0; first <= last; first += kLanes<T>) {
-    Vec<T> partial[kSums][kGroups];
-    for (int group = 0; group < kGroups; ++group) {
-      const Index first_line = first + group * kLines;
-      if (first_line > last) {
-        for (auto& groups : partial) groups[group] = Vec<T>{};
-        continue;
-      }
-      const T* lines[kLines];
-      LINCLASS_UNROLL
-      for (int i = 0; i < kLines; ++i) lines[i] = product.many[std::min(first_line + i, last)];
-      Vec<T> sums[kSums][kLines] = {};
-      for_each_vector<T>(product.length, [&](Index /*at*/, auto fetch) LINCLASS_INLINE_LAMBDA {
-        Vec<T> right[kSums];
-        LINCLASS_UNROLL
-        for (int k = 0; k < kSums; ++k) right[k] = fetch(k < kOthers ? others[k] : scale);
-        LINCLASS_UNROLL
-        for (int i = 0; i < kLines; ++i) {
-          if (i * kVectorBytes % kCacheLine == 0) ahead.step();
-          const Vec<T> left = fetch(lines[i]);
-          LINCLASS_UNROLL
-          for (int k = 0; k < kSums; ++k) {
-            sums[k][i] = multiply_add(k < kOthers ? left : absolute(left), right[k], sums[k][i]);
-          }
-        }
-      });
-      LINCLASS_UNROLL
-      for (int k = 0; k < kSums; ++k) partial[k][group] = fold<kLines>(sums[k], Add{});
+  const T* next = product.many[which.first];
+  for (Index first = which.first; first < which.end(); first += kLines) {
+    const T* lines[kLines];
+    LINCLASS_UNROLL
+    for (int i = 0; i < kLines; ++i) {
+      lines[i] = next;
+      next = stepped(next, first + i + 1 < total ? stride : 0);  // The last line fills its group.
     }
+    Vec<T> sums[kSums][kLines] = {};
+    for_each_vector<T>(length, [&](Index /*at*/, auto fetch) LINCLASS_INLINE_LAMBDA {
+      Vec<T> right[kSums];
+      LINCLASS_UNROLL
+      for (int k = 0; k < kSums; ++k) right[k] = held(fetch(k < kOthers ? others[k] : scale));
+      LINCLASS_UNROLL
+      for (int i = 0; i < kLines; ++i) {
+        if (i * kVectorBytes % kCacheLine == 0) ahead.step();
+        const Vec<T> left = held(fetch(lines[i]));
+        LINCLASS_UNROLL
+        for (int k = 0; k < kSums; ++k) {
+          sums[k][i] = multiply_add(k < kOthers ? left : absolute(left), right[k], sums[k][i]);
+        }
+      }
+    });
+    const auto group = static_cast<std::uint64_t>(first) / kLines % kGroups;
+    LINCLASS_UNROLL
+    for (int k = 0; k < kSums; ++k) partial[k][group] = fold<kLines>(sums[k], Add{});
+    if (group + 1 < kGroups && first + kLines < total) continue;
+
+    const Index lane = first & -kLanes<T>;
     LINCLASS_UNROLL
     for (int k = 0; k < kSums; ++k) {
-      const Vec<T> total = fold<kGroups, kLines>(partial[k], Add{});
+      Vec<T> groups[kGroups];
+      LINCLASS_UNROLL
+      for (unsigned g = 0; g < kGroups; ++g)
+        groups[g] = partial[k][std::min<std::uint64_t>(g, group)];
+      const Vec<T> results = fold<kGroups, kLines>(groups, Add{});
       if (k < kOthers) {
-        sink.put(k, first, total);
+        sink.put(k, lane, results);
       } else {
-        product.sizes.put(0, first, total);
+        product.sizes.put(0, lane, results);
       }
     }
   }
@@ -77,18 +89,30 @@ constexpr Index dot_passes(Index sums) { return divide_up(sums, kDotSums); }
 template <class T>
 LINCLASS_INLINE void dot_products(const DotProduct<T>& product, Block<const T> others, Index count,
                                   const Sink<T>& sink, Prefetcher& ahead) {
-  Index sums = count + (product.scale != nullptr ? 1 : 0);
-  for (Index first = 0, passes = dot_passes(sums); passes > 0; --passes) {
-    const Index share = passes == 1 ? sums : divide_up(sums, passes);
-    with_constant<kDotSums>(share, [&](auto width) {
-      if (passes == 1 && product.scale != nullptr) {
-        dot_pass<width() - 1, true>(product, others.from(first), sink.from(first, 0), ahead);
+  PartialSums<T> partial[kMostClassesAlongRows + 1];
+  const bool sizes = product.scale != nullptr;
+  const auto pass = [&](Span which, Index first, Index sums, bool last) LINCLASS_INLINE_LAMBDA {
+    with_constant<kDotSums>(sums, [&](auto width) LINCLASS_INLINE_LAMBDA {
+      const Sink<T> part = sink.from(first, 0);
+      if (last && sizes) {
+        dot_pass<width() - 1, true>(product, which, others.from(first), part, partial + first,
+                                    ahead);
       } else {
-        dot_pass<width(), false>(product, others.from(first), sink.from(first, 0), ahead);
+        dot_pass<width(), false>(product, which, others.from(first), part, partial + first, ahead);
       }
     });
-    first += share;
-    sums -= share;
+  };
+  const Index sums = count + (sizes ? 1 : 0);
+  if (sums <= kDotSums) return pass({0, product.many_count}, 0, sums, true);
+
+  // Every pass over some lines is made while they are in the first cache.
+  const Index lines = product.length * kSizeOf<T> > 512 ? kDotLines<T> : kLanes<T>;
+  const Index share = divide_up(sums, dot_passes(sums));
+  for (Index line = 0; line < product.many_count; line += lines) {
+    for (Index first = 0; first < sums; first += share) {
+      pass(piece(line, lines, product.many_count), first, std::min(share, sums - first),
+           first + share >= sums);
+    }
   }
 }
 

@@ -44,6 +44,23 @@ LINCLASS_INLINE const T* load_row(const Input& input, Index row, Span features, 
   return buffer;
 }
 
+/// Fetches rows like `rows`, but `lead` bytes further on, if the rows lie close together.
+inline Prefetcher rows_ahead(const Input& input, Span rows, Index lead, Index steps) {
+  const bool close = input.layout == Layout::dense && input.row_stride > 0 &&
+                     input.row_stride <= 2 * input.features * input.values.stride &&
+                     !is_column_major(input);
+  if (!close) return {};
+  return {row_of(input, rows.first).data, lead, rows.count * input.row_stride, steps};
+}
+
+/// Far enough ahead to hide the memory's latency, and near enough to stay in the first cache.
+constexpr Index kPrefetchLead = 8192;
+
+inline Prefetcher following_rows(const Input& input, Span rows, Index steps) {
+  if (rows.end() == input.rows) return {};
+  return rows_ahead(input, rows, std::max(kPrefetchLead, rows.count * input.row_stride), steps);
+}
+
 /// A block of a dense input, along its rows.
 template <class T>
 Block<const T> rows_as_stored(const Input& input, Span rows, Span features, T* buffer) {
@@ -93,17 +110,18 @@ LINCLASS_INLINE Block<const T> load_rows(const Input& input, Span rows, Span fea
   if (!is_column_major(input)) return rows_as_stored(input, rows, features, buffer);
   const Block<T> block{buffer, padded<T>(features.count)};
   const auto columns = columns_as_stored(input, rows, features, false, block[rows.count]);
-  turn(columns, features.count, rows.count, block, rows.count * kSizeOf<T>);
+  turn(columns, features.count, rows.count, block);
   return block;
 }
 
 /// Each column may be read to the end of a vector. The buffer is as for padded rows.
 template <class T>
-Block<const T> load_columns(const Input& input, Span rows, Span features, T* buffer) {
+Block<const T> load_columns(const Input& input, Span rows, Span features, T* buffer,
+                            Prefetcher& ahead) {
   if (is_column_major(input)) return columns_as_stored(input, rows, features, true, buffer);
   const Block<T> block{buffer, padded<T>(rows.count)};
   const auto stored = rows_as_stored(input, rows, features, block[features.count]);
-  const Index ahead = has_rows_of<T>(input) ? rows.count * input.row_stride : 0;
+
   turn(stored, rows.count, features.count, block, ahead);
   return block;
 }

@@ -19,16 +19,6 @@ struct Product {
   T* buffer;
 };
 
-/// Fetches the rows that follow `rows`, if they lie close together.
-inline Prefetcher following_rows(const Input& input, Span rows, Index steps) {
-  const Index bytes = rows.count * input.row_stride;
-  const bool close = input.layout == Layout::dense && input.row_stride > 0 &&
-                     input.row_stride <= 2 * input.features * input.values.stride &&
-                     !is_column_major(input);
-  if (!close || rows.end() == input.rows) return {};
-  return {row_of(input, rows.first).data, bytes, bytes, steps};
-}
-
 template <class T>
 LINCLASS_INLINE DotProduct<T> sized_rows(const Product<T>& product, Block<const T> block, Span rows,
                                          Span features) {
@@ -53,7 +43,12 @@ void multiply_dot_rows(const Product<T>& product, Span rows) {
   const auto sink = Sink<T>::adding_bias(product.scores, product.bias, true);
   const Index steps = dot_passes(operand.classes + 1) * divide_up(operand.features, kLanes<T>) *
                       divide_up(rows.count * kVectorBytes, kCacheLine);
-  Prefetcher ahead = following_rows(product.input, rows, steps);
+  const Input& input = product.input;
+  // Rows that are read in place are read a few at a time, in the order in which they lie.
+  const bool in_order = has_rows_of<T>(input) && operand.features == product.plan.block_features;
+  const Index lead = std::max(kPrefetchLead, 2 * kDotLines<T> * input.row_stride);
+  Prefetcher ahead =
+      in_order ? rows_ahead(input, rows, lead, steps) : following_rows(input, rows, steps);
   for_each_row_block(product, rows, [&](Block<const T> block, Span features) {
     dot_products(sized_rows(product, block, rows, features), operand.rows.from(0, features.first),
                  operand.classes, sink.after(features.first), ahead);
@@ -110,9 +105,10 @@ void multiply_chain_classes(const Product<T>& product, Span rows) {
 /// Sizes with lanes along the rows. It is the first to read each column, so it also prefetches.
 template <int kVectors, class T>
 LINCLASS_INLINE void add_column_sizes(Block<const T> columns, Index length, const T* scale,
-                                      const Sink<T>& sizes, Index ahead) {
+                                      const Sink<T>& sizes, Index ahead, Prefetcher& rows_ahead) {
   Vec<T> sums[1][kVectors] = {};
   for (Index at = 0; at < length; ++at) {
+    rows_ahead.step();
     LINCLASS_UNROLL
     for (int v = 0; v < kVectors; ++v) {
       const T* lanes = columns[at] + v * kLanes<T>;
@@ -130,20 +126,24 @@ void multiply_chain_rows(const Product<T>& product, Span rows) {
   const Operand<T>& operand = product.operand;
   const auto sink = Sink<T>::adding_bias(product.scores, product.bias, true);
   const auto sizes = Sink<T>::adding_constant({product.sizes, 0}, &operand.size_floor);
-  Prefetcher idle;
+  const Index panel_steps = operand.features * (1 + divide_up(operand.classes, kTileLines));
+  const Index turn_steps = rows.count * operand.features * kSizeOf<T> / kCacheLine;
+  Prefetcher following =
+      following_rows(product.input, rows, divide_up(rows.count, kWidth) * panel_steps + turn_steps);
   for (Index at = 0; at < operand.features; at += product.plan.block_features) {
     const Span features = piece(at, product.plan.block_features, operand.features);
-    const Block<const T> block = load_columns(product.input, rows, features, product.buffer);
+    const Block<const T> block =
+        load_columns(product.input, rows, features, product.buffer, following);
     const Index ahead = block.data == product.buffer ? 0 : kAhead;
     for (Index first = 0; first < rows.count; first += kWidth) {
       const Index width = std::min(kWidth, rows.count - first);
       with_constant<kTileVectors>(divide_up(width, kLanes<T>), [&](auto vectors) {
         add_column_sizes<vectors()>(block.from(0, first), features.count,
                                     operand.feature_scale + at, sizes.after(at).from(0, first),
-                                    ahead);
+                                    ahead, following);
       });
       outer_product(operand.rows.from(0, at), operand.classes, block.from(0, first), width,
-                    features.count, idle, sink.after(at).from(0, first));
+                    features.count, following, sink.after(at).from(0, first));
     }
   }
 }

@@ -15,22 +15,33 @@ Status read_biases(const Definition& definition, Packed<T>& model) {
   } else {
     std::fill_n(bias, classes, 0.0);
   }
+  const bool may_mask = model.threshold == nullptr;
+  T* __restrict narrow = model.score_bias;
+  T* __restrict size = model.bias_size;
   Index invalid = 0;
   Index dead = 0;
+  Index masked = 0;
   for (Index c = 0; c < classes; ++c) {
-    model.score_bias[c] = static_cast<T>(bias[c]);
+    const auto value = static_cast<T>(bias[c]);
+    const Index is_dead = bias[c] == -kInfinity<double> ? 1 : 0;
+    const Index is_remote = may_mask && value < kMaskingBias<T> && value == bias[c] ? 1 : 0;
+    narrow[c] = value;
+    size[c] = is_dead + is_remote != 0 ? 0 : std::abs(value);
     invalid += bias[c] < kInfinity<double> ? 0 : 1;
-    dead += bias[c] == -kInfinity<double> ? 1 : 0;
+    dead += is_dead;
+    masked += is_remote > is_dead ? 1 : 0;
   }
   for (Index c = 0; c < classes && invalid > 0; ++c) {
     if (!(bias[c] < kInfinity<double>)) return {Code::invalid_bias, c};
   }
   if (dead == classes && model.kind == Kind::multiclass) return {Code::no_live_class, 0};
-  if (model.threshold == nullptr) return {};
+  model.safe_size = masked > 0 ? kMaskedSafeSize<T> : kSafeSize<T>;
+  if (may_mask) return {};
   convert(definition.threshold, classes, model.threshold);
   for (Index c = 0; c < classes; ++c) {
     if (!std::isfinite(model.threshold[c])) return {Code::invalid_threshold, c};
     model.decision_bias[c] = static_cast<T>(bias[c] - model.threshold[c]);
+    if (bias[c] > -kInfinity<double>) size[c] = std::max(size[c], std::abs(model.decision_bias[c]));
   }
   return {};
 }
@@ -51,7 +62,7 @@ void copy_rows(const Input& from, Block<T> to, T* buffer) {
 /// Finds the scales of bounds.hpp and packs the panels. bias_size(c) is the largest constant added
 /// to class c. Returns the first row that is not finite, or -1.
 template <class T, class BiasSize>
-LINCLASS_INLINE Index measure_operand(Operand<T>& operand, BiasSize bias_size) {
+LINCLASS_INLINE Index measure_operand(Operand<T>& operand, T safe_size, BiasSize bias_size) {
   using V = Vec<T>;
   const Index features = operand.features;
   T* feature_scale = operand.feature_scale;
@@ -79,7 +90,7 @@ LINCLASS_INLINE Index measure_operand(Operand<T>& operand, BiasSize bias_size) {
     operand.size_floor = std::max(operand.size_floor, constant * inverse[0]);
     largest_scale = std::max(largest_scale, scale);
   }
-  operand.size_limit = kSafeSize<T> / largest_scale;
+  operand.size_limit = safe_size / largest_scale;
 
   const Panels<T>& panels = operand.panels;
   if (panels.data == nullptr) return -1;
@@ -93,10 +104,8 @@ LINCLASS_INLINE Index measure_operand(Operand<T>& operand, BiasSize bias_size) {
 
 template <class T>
 Status prepare_operand(Packed<T>& model) {
-  const Index bad_row = measure_operand(model.operand, [&](Index c) LINCLASS_INLINE_LAMBDA {
-    if (model.bias[c] == -kInfinity<double>) return T{0};
-    return std::max(std::abs(model.score_bias[c]), std::abs(model.decision_bias[c]));
-  });
+  const Index bad_row =
+      measure_operand(model.operand, model.safe_size, [&](Index c) { return model.bias_size[c]; });
   return bad_row < 0 ? Status{} : Status{Code::weights_not_finite, bad_row};
 }
 

@@ -13,8 +13,11 @@ Status argmax(const Input& input, const ReducePlan& plan, Span all_rows, T* buff
   const Span features{0, input.features};
   for (Index first = all_rows.first; first < all_rows.end(); first += plan.tile_rows) {
     const Span rows = piece(first, plan.tile_rows, all_rows.end());
-    const Block<const T> block = plan.lanes_along_rows ? load_columns(input, rows, features, buffer)
-                                                       : load_rows(input, rows, features, buffer);
+    Prefetcher ahead =
+        following_rows(input, rows, 1 + rows.count * features.count * kSizeOf<T> / kCacheLine);
+    const Block<const T> block = plan.lanes_along_rows
+                                     ? load_columns(input, rows, features, buffer, ahead)
+                                     : load_rows(input, rows, features, buffer);
     const Block<T> never_written{const_cast<T*>(block.data), block.stride};
     Index bad_row = rows.count;
     for_each_strip(
@@ -57,7 +60,7 @@ LINCLASS_INLINE Index write_signs(const T* values, Index count, Index* __restric
   IntFor<T> unordered = 0;
   for (Index i = 0; i < count; ++i) {
     out[i] = values[i] < 0 ? -1 : 1;
-    unordered |= values[i] != values[i] ? 1 : 0;
+    unordered |= std::isnan(values[i]) ? 1 : 0;
   }
   Index at = unordered != 0 ? 0 : count;
   while (at < count && !std::isnan(values[at])) ++at;

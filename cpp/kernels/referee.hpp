@@ -102,7 +102,9 @@ class Referee {
  private:
   [[nodiscard]] Candidate from_tile(Index c) const {
     const double score = tile_.score(row_, c);
-    const double error = double{error_} * tile_.class_error[c];
+    // The second term keeps the interval of a masked class open (bounds.hpp).
+    const double error = double{error_} * tile_.class_error[c] +
+                         0x1p-50 * std::min(std::abs(score), std::numeric_limits<double>::max());
     return {score - error, score + error, c};
   }
 

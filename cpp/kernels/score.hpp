@@ -76,7 +76,7 @@ LINCLASS_NOINLINE bool score_by_screen(const Job<T>& job, Span rows, const Scrat
                      rows,
                      job.model.operand.classes,
                      1,
-                     1 / kSmallestRow,
+                     screen.size_limit,
                      scratch.row_error,
                      screen.class_error,
                      scratch.row_size,

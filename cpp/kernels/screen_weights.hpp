@@ -124,19 +124,26 @@ void prepare_screen(Packed<T>& model, ByteFormat format, T* centre, T* buffer) {
   }
   std::nth_element(lost, lost + classes / 2, lost + classes);
   const T least_error = lost[classes / 2] / 16;
+  // A class at the centre has no error of its own, but its bias is still rounded. Rows pay for
+  // that with a floor under their error, except that an outlying bias pays for itself.
+  const auto bias_error = [&](Index c) { return 8 * kUnitRoundoff<T> * model.bias_size[c]; };
   for (Index c = 0; c < classes; ++c) {
-    // A class at the centre has no error of its own, but its bias is still rounded.
     screen.class_error[c] = std::max(screen.class_error[c], least_error);
-    if (model.bias[c] == -kInfinity<double>) continue;
-    const T bias_error = 8 * kUnitRoundoff<T> * std::abs(model.score_bias[c]);
-    screen.error_floor = std::max(screen.error_floor, bias_error / screen.class_error[c]);
+    lost[c] = bias_error(c) / screen.class_error[c];
+  }
+  const T enough_for_all = *std::max_element(lost, lost + classes);
+  std::nth_element(lost, lost + classes / 2, lost + classes);
+  screen.error_floor = std::min(enough_for_all, std::max(16 * lost[classes / 2], T(0x1p-12))) +
+                       kSmallestRow * T(0x1p-12);
+  for (Index c = 0; c < classes; ++c) {
+    screen.class_error[c] = std::max(screen.class_error[c], bias_error(c) / screen.error_floor);
   }
   // Centring, scaling, converting and comparing round at most 16 times, on |score| <= 2 ||q_x||
   // ||w_c||.
   screen.length_share = share + 32 * kUnitRoundoff<T>;
-  screen.usable = least_error > 1 / kScreenRange &&
-                  *std::max_element(screen.class_size, screen.class_size + classes + 1) <
-                      kScreenRange * 0x1p16F;
+  const T largest_size = *std::max_element(screen.class_size, screen.class_size + classes + 1);
+  screen.size_limit = std::min(T{1 / kSmallestRow}, model.safe_size / 4 / largest_size);
+  screen.usable = least_error > 1 / kScreenRange && largest_size < kScreenRange * 0x1p16F;
 }
 
 }  // namespace

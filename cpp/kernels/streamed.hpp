@@ -29,8 +29,7 @@ bool add_bias_sizes(const Packed<T>& model, const Operand<T>& block, T* class_si
   const T limit = block.size_limit;
   Index unsafe = 0;
   for (Index c = 0; c < classes; ++c) {
-    const T bias_size = std::abs(model.score_bias[c]) * share;
-    class_size[c] += model.bias[c] == -kInfinity<double> ? 0 : bias_size;
+    class_size[c] += model.bias_size[c] * share;
     unsafe += class_size[c] < limit ? 0 : 1;
   }
   std::fill(class_size + classes, class_size + padded<T>(classes), T{0});
@@ -61,7 +60,8 @@ Status score_streamed(const Job<T>& job, Span rows, const Scratch<T>& scratch,
     block.panels.stored_classes = block.panels.width = rows.count;
   }
   const T constant = stream.has_bias ? 1 : 0;
-  const Index bad_row = measure_operand(block, [&](Index /*row*/) { return constant; });
+  const Index bad_row =
+      measure_operand(block, model.safe_size, [&](Index /*row*/) { return constant; });
   if (bad_row >= 0) return {Code::input_not_finite, rows.first + bad_row};
 
   const Block<T> scores{scratch.scores, job.plan.tile_stride};

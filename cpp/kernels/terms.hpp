@@ -1,6 +1,7 @@
 // One row of the input against chosen classes, more precisely than its tile has it.
 #pragma once
 
+#include "kernels/quantise.hpp"
 #include "kernels/separation.hpp"
 #include "kernels/tile.hpp"
 
@@ -11,7 +12,11 @@ template <class T>
 class Terms {
  public:
   Terms(const Job<T>& job, const Tile<T>& tile, T* lines)
-      : input_(job.input), model_(job.model), tile_(tile), lines_(lines) {}
+      : input_(job.input),
+        model_(job.model),
+        tile_(tile),
+        lines_(lines),
+        as_screened_(job.plan.screen && !tile.screened && job.request.op != Op::labels) {}
 
   /// Turns to a row of the tile. False if that row is not finite.
   LINCLASS_INLINE bool open(Index row) {
@@ -19,18 +24,22 @@ class Terms {
     stored_ = is_sparse() ? stored_span(input_, row_) : Span{0, input_.features};
     whole_row_ = tile_.loaded.data != nullptr ? tile_.loaded[row] : nullptr;
     size_ = std::isnan(tile_.error_of(row)) ? kNaN<double> : double{tile_.row_size[row]};
+    class_size_ = tile_.class_size;
+    if (as_screened_ && is_safe()) use_screen_sizes();
     return is_safe() || largest_value() < kInfinity<T>;
   }
 
   [[nodiscard]] bool is_safe() const { return !std::isnan(size_); }
 
-  /// The largest |x_d|, or infinity if any is not finite.
-  LINCLASS_NOINLINE T largest_value() {
+  /// The largest |x_d|, times its gain if given, or infinity if any is not finite.
+  LINCLASS_NOINLINE T largest_value(const T* gain = nullptr) {
     Vec<T> largest{};
     for_each_chunk<0>(nullptr, [&](const T* x, const T* const* /*weights*/, Index length) {
       for_each_vector<T>(length, [&](Index /*at*/, auto fetch) LINCLASS_INLINE_LAMBDA {
-        largest = larger(smaller(absolute(fetch(x)), splat(kInfinity<T>)), largest);
+        const Vec<T> values = gain != nullptr ? fetch(x) * fetch(gain) : fetch(x);
+        largest = larger(smaller(absolute(values), splat(kInfinity<T>)), largest);
       });
+      if (gain != nullptr) gain += length;
     });
     return across(largest, Larger{})[0];
   }
@@ -79,8 +88,18 @@ class Terms {
   [[nodiscard]] bool is_sparse() const { return input_.layout == Layout::csr; }
   [[nodiscard]] T* line(Index slot) const { return lines_ + slot * kRefineChunk; }
 
+  /// Values are taken from intervals, so they are the same with and without the screen only if the
+  /// sizes are.
+  LINCLASS_NOINLINE void use_screen_sizes() {
+    const Screen<T>& screen = model_.screen;
+    const T size = std::max(largest_value(screen.feature_gain), T{kSmallestRow});
+    if (size >= screen.size_limit) return;
+    size_ = size;
+    class_size_ = screen.class_size;
+  }
+
   [[nodiscard]] double size_of_class(Index c) const {
-    return size_ * tile_.class_size[c] + std::abs(model_.bias[c]);
+    return size_ * class_size_[c] + std::abs(model_.bias[c]);
   }
 
   /// The product has checked it, but another thread may have changed it since.
@@ -99,7 +118,7 @@ class Terms {
       for (int i = 0; i < kCount; ++i) {
         weights[i] = own_rows.data != nullptr && !is_sparse()
                          ? own_rows[classes[i]] + first
-                         : copy_weights(classes[i], chunk, line(1 + i));
+                         : copy_weights(classes[i], chunk, line(Index{1} + i));
       }
       visit(whole_row_ != nullptr ? whole_row_ + first : load_values(chunk), weights, chunk.count);
     }
@@ -131,14 +150,19 @@ class Terms {
   LINCLASS_NOINLINE Wide exact(const Index* classes, double subtrahend, double size) {
     const double bias = model_.bias[classes[0]];
     if (LevelledSum<T>::can_hold(size) && !may_be_rounded()) {
-      LevelledSum<T> sum(size, 2 * kCount * stored_.count + 2);
+      LevelledSum<T> sum(size, stored_.count * 2 * kCount + 2);
       sum.add(F64{bias, -subtrahend});
       for_each_chunk<kCount>(
           classes, [&](const T* x, const T* const* weights, Index length) LINCLASS_INLINE_LAMBDA {
             for_each_wide(length, [&](auto /*parity*/, auto fetch) LINCLASS_INLINE_LAMBDA {
-              const F64 values = fetch(x);
-              sum.add_product(values, fetch(weights[0]));
-              if constexpr (kCount == 2) sum.add_product(values, -fetch(weights[1]));
+              F64 values = fetch(x);
+              const F64 own = fetch(weights[0]);
+              if constexpr (kCount == 2) {
+                const F64 other = fetch(weights[1]);
+                values = own == other ? F64{} : values;  // They cancel, however small they are.
+                sum.add_product(values, -other);
+              }
+              sum.add_product(values, own);
             });
           });
       if (double total = 0; sum.total(total)) return {total, 0};
@@ -169,6 +193,8 @@ class Terms {
   const Packed<T>& model_;
   const Tile<T>& tile_;
   T* lines_;
+  bool as_screened_;
+  const T* class_size_ = nullptr;
   Index row_ = 0;
   Span stored_{};
   const T* whole_row_ = nullptr;

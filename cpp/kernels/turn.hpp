@@ -9,20 +9,22 @@ namespace {
 /// At most kLines lines of at most kLength elements. `width` elements of each result are written.
 template <int kLines, int kLength, class T>
 LINCLASS_INLINE void turn_square(Block<const T> from, Index lines, Index length, Block<T> to,
-                                 Index width, Index ahead) {
+                                 Index width, Prefetcher& ahead) {
   Vec<T> square[kLanes<T>];
+  const T* source = from.data;
   LINCLASS_UNROLL
-  for (int i = 0; i < kLanes<T>; ++i) {
+  for (int i = 0; i < kLanes<T>; ++i, source = stepped(source, from.stride)) {
     square[i] = Vec<T>{};
     if (i >= kLines || i >= lines) continue;
-    if (kLines == kLanes<T> && i % (kCacheLine / kSizeOf<T> / kLength) == 0)
-      prefetch(from[i], ahead);
-    square[i] = kLength < kLanes<T> / 2 ? load_first(from[i], length) : load_up_to(from[i], length);
+    if (i % (kCacheLine / kSizeOf<T> / kLength) == 0) ahead.step();
+    square[i] =
+        held(kLength < kLanes<T> / 2 ? load_first(source, length) : load_up_to(source, length));
   }
   transpose(square);
+  T* result = to.data;
   LINCLASS_UNROLL
-  for (int i = 0; i < kLength; ++i) {
-    if (i < length) store_up_to(to[i], square[i], width);
+  for (int i = 0; i < kLength; ++i, result = stepped(result, to.stride)) {
+    if (i < length) store_up_to(result, square[i], width);
   }
 }
 
@@ -36,11 +38,12 @@ LINCLASS_INLINE void with_square_side(Index count, Body body) {
 }
 
 /// to[j][i] = from[i][j]. If to.stride has room for whole vectors, they are filled up with zeros;
-/// if not, it must equal `lines`. Memory `ahead` bytes past the source is prefetched.
+/// if not, it must equal `lines`. The prefetcher takes about a step for each cache line.
 template <class T>
 LINCLASS_NOINLINE void turn(Block<const T> from, Index lines, Index length, Block<T> to,
-                            Index ahead = 0) {
+                            Prefetcher& prefetcher) {
   constexpr int kSide = kLanes<T>;
+  Prefetcher ahead = prefetcher;
   const Index whole_lines = lines / kSide * kSide;
   const Index whole_length = length / kSide * kSide;
   for (Index i = 0; i < whole_lines; i += kSide) {
@@ -56,6 +59,7 @@ LINCLASS_NOINLINE void turn(Block<const T> from, Index lines, Index length, Bloc
       }
     });
   }
+  prefetcher = ahead;
   const Index rest = lines - whole_lines;
   if (rest == 0) return;
   const Index width = to.stride >= whole_lines + kSide ? kSide : rest;
@@ -74,6 +78,12 @@ LINCLASS_NOINLINE void turn(Block<const T> from, Index lines, Index length, Bloc
     turn_square<kSide, kSide>(from.from(whole_lines, j), rest, length - j, to.from(j, whole_lines),
                               width, ahead);
   }
+}
+
+template <class T>
+void turn(Block<const T> from, Index lines, Index length, Block<T> to) {
+  Prefetcher idle;
+  turn(from, lines, length, to, idle);
 }
 
 }  // namespace

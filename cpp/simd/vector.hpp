@@ -49,6 +49,24 @@ LINCLASS_INLINE void store(E* to, Vec<E> v) {
   *reinterpret_cast<Unaligned*>(to) = v;
 }
 
+/// Keeps a loaded vector in a register. GCC would load it again for each use, and a load that
+/// crosses a cache line costs double.
+template <class V>
+LINCLASS_INLINE V held(V v) {
+#ifdef __x86_64__
+  asm("" : "+v"(v));
+#endif
+  return v;
+}
+
+/// pointer + step, which the compiler may not rewrite. In an unrolled loop it would keep every
+/// such address as its own variable, on the stack.
+template <class E>
+LINCLASS_INLINE E* stepped(E* pointer, Index step) {
+  asm("" : "+r"(pointer));
+  return pointer + step;
+}
+
 template <class E>
 LINCLASS_INLINE Vec<E> splat(E value) {
   return value - Vec<E>{};
