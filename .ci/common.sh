@@ -5,7 +5,7 @@ root=$PWD
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-export SKBUILD_CMAKE_DEFINE=LINCLASS_WERROR=ON
+export CMAKE_ARGS=-DLINCLASS_WERROR=ON
 
 # Installs those of the given system packages that are missing.
 need_packages() {
