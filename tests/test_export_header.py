@@ -1,5 +1,6 @@
 """The generated header as C: names, text, warnings, linking and size."""
 
+import locale
 import platform
 import re
 import subprocess
@@ -7,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from firmware.cases import build, digits, gaussian_model
-from firmware.host import LANGUAGES, compile_c, flash_bytes, run, tool
 
 import linclass as lc
+from firmware.cases import build, digits, gaussian_model
+from firmware.host import LANGUAGES, compile_c, flash_bytes, run, tool
 from linclass.export import export_c
 
 AWKWARD_TEXTS = [
@@ -170,6 +171,39 @@ def test_strict_numpy_error_state_changes_nothing(tmp_path):
         model.export_c(tmp_path / "b.h")
     assert (tmp_path / "a.h").read_bytes() == (tmp_path / "b.h").read_bytes()
     assert str(report).endswith("a.h: model_predict(const float *x, int *index); labels are exact")
+
+
+def test_a_locale_with_a_decimal_comma_changes_nothing(tmp_path, monkeypatch):
+    model = lc.BinaryClassifier([0.5], 1234.5, classes=["é", 1234.5], link="logistic")
+    model.export_c(tmp_path / "a.h")
+    definition = [tool("localedef"), "-i", "de_DE", "-f", "ISO-8859-1", tmp_path / "comma"]
+    if subprocess.run(definition, capture_output=True).returncode != 0:
+        pytest.skip("the sources of the locales are not installed")
+    monkeypatch.setenv("LOCPATH", str(tmp_path))
+    before = locale.setlocale(locale.LC_ALL)
+    try:
+        locale.setlocale(locale.LC_ALL, "comma")
+        assert locale.str(0.5) == "0,5"
+        model.export_c(tmp_path / "b.h")
+    finally:
+        monkeypatch.undo()
+        locale.setlocale(locale.LC_ALL, before)
+    assert (tmp_path / "a.h").read_bytes() == (tmp_path / "b.h").read_bytes()
+
+
+def test_a_process_that_flushes_subnormals_writes_no_wrong_table(tmp_path):
+    torch = pytest.importorskip("torch")
+    plain, subnormal = (lc.BinaryClassifier(np.float32([w, -0.0])) for w in [1, 1e-40])
+    plain.export_c(tmp_path / "a.h")
+    if not torch.set_flush_denormal(True):
+        pytest.skip("this processor cannot flush subnormals")
+    try:
+        plain.export_c(tmp_path / "b.h")
+        with pytest.raises(ValueError, match="flush-to-zero is on"):
+            subnormal.export_c(tmp_path / "c.h")
+    finally:
+        torch.set_flush_denormal(False)
+    assert (tmp_path / "a.h").read_bytes() == (tmp_path / "b.h").read_bytes()
 
 
 def test_c_examples_of_the_manual_work(tmp_path, monkeypatch):

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from firmware.cases import KINDS, build, digits, gaussian_model, library_decisions
-from firmware.host import TRAP_UNDEFINED, UNTOUCHED, Exported
 
 import linclass as lc
+from firmware.cases import KINDS, build, digits, gaussian_model, library_decisions
+from firmware.host import TRAP_UNDEFINED, UNTOUCHED, Exported
 
 
 def count_changes(model, exported, X):
@@ -94,6 +94,11 @@ def test_bias_alone_decides_when_weights_are_zero(tmp_path, bias):
     assert model.export_c(tmp_path / "m.h", quantize="int8", calibration=[[1, 2]]).n_changed == 0
 
 
+def test_labels_of_any_type_are_counted(tmp_path):
+    model = lc.MulticlassClassifier(np.eye(3), classes=[["a"], None, 2])
+    assert model.export_c(tmp_path / "m.h", quantize="int8", calibration=np.eye(3)).n_changed == 0
+
+
 def test_feature_that_was_constant_still_counts(tmp_path):
     model = lc.BinaryClassifier([1.0, 1.0], -5)
     exported = Exported(model, tmp_path, quantize="int8", calibration=[[-1, 5], [1, 5]])
@@ -114,7 +119,8 @@ def test_frames_and_sparse_rows_calibrate_like_arrays(tmp_path):
     model = lc.BinaryClassifier([1.0, 10.0], feature_names=["a", "b"], classes=["no", "yes"])
     X = np.array([[1.0, -200], [0, 300], [-3, 0]])
     headers = set()
-    for rows in [X, pandas.DataFrame({"b": X[:, 1], "a": X[:, 0]}), sparse.csr_array(X)]:
+    columns = {"b": X[:, 1], "a": X[:, 0].astype(int)}
+    for rows in [X, X.tolist(), columns, pandas.DataFrame(columns), sparse.csr_array(X)]:
         model.export_c(tmp_path / "m.h", quantize="int8", calibration=rows)
         headers.add((tmp_path / "m.h").read_text())
     assert len(headers) == 1

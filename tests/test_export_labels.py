@@ -5,6 +5,8 @@ import platform
 
 import numpy as np
 import pytest
+
+import linclass as lc
 from firmware.cases import (
     KINDS,
     TYPE_PAIRS,
@@ -16,8 +18,6 @@ from firmware.cases import (
     rational_decisions,
 )
 from firmware.host import TRAP_UNDEFINED, UNTOUCHED, Exported
-
-import linclass as lc
 
 F32, F64 = np.float32, np.float64
 FLOAT_MODES = ["default", "flush", "upward", "toward-zero"]
@@ -63,6 +63,14 @@ def test_float64_bias_outside_the_range_of_float32_weights(tmp_path):
         np.array([[1, -1], [2, 1], [3e38, 0], [1, -1]], F32), [-5e-324, 1e300, -1e70, 1e-60]
     )
     assert_exact(model, Exported(model, tmp_path, TRAP_UNDEFINED), hard_rows(model, F32, rng))
+
+
+@pytest.mark.parametrize("dtype", [F32, F64])
+def test_class_masked_by_the_most_negative_bias(tmp_path, dtype):
+    rng = np.random.default_rng(7)
+    bias = [np.finfo(dtype).min, 0, 1, np.finfo(dtype).min]
+    model = lc.MulticlassClassifier(rng.normal(size=(4, 7)).astype(dtype), bias)
+    assert_exact(model, Exported(model, tmp_path), hard_rows(model, dtype, rng, 10))
 
 
 def test_biases_that_both_overflow_float32(tmp_path):

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+
+import linclass as lc
 from firmware.cases import (
     KINDS,
     TYPE_PAIRS,
@@ -12,8 +14,6 @@ from firmware.cases import (
     rational_scores,
 )
 from firmware.host import UNTOUCHED, Exported
-
-import linclass as lc
 
 F32, F64 = np.float32, np.float64
 LINKS = [

@@ -1,9 +1,9 @@
 """Building exported headers for Cortex-M, and running them under QEMU."""
 
 import numpy as np
-from firmware.host import SOURCES, WARNINGS, flash_bytes, run, tool
 
 import linclass as lc
+from firmware.host import SOURCES, WARNINGS, flash_bytes, run, tool
 from linclass.export.c_source import type_name
 
 # For each core: QEMU's board, and the compiler's options.

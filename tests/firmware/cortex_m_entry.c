@@ -1,7 +1,7 @@
 /* What an application calls. It is a file of its own so that it can be measured alone. */
 #include "model.h"
 
-int entry(const FEATURE *features, int *index) {
+int entry(const FEATURE* features, int* index) {
 #ifdef QUANTIZED
   model_input x[model_N_FEATURES];
   const int status = model_quantize(features, x);

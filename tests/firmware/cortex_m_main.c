@@ -4,7 +4,7 @@
 
 #include "model.h"
 
-int entry(const FEATURE *features, int *index);
+int entry(const FEATURE* features, int* index);
 void reset(void);
 extern uint32_t stack_top;
 
@@ -28,8 +28,8 @@ static uintptr_t file_call(uintptr_t operation, uintptr_t a, uintptr_t b, uintpt
 static void fault(void) { semihost(SYS_EXIT, EXIT_WITH_ERROR); }
 
 /* Paints the free stack, and sees how far down the call disturbs it. */
-__attribute__((noinline)) static void measure_entry(const FEATURE *features, int *record) {
-  volatile uint32_t *top;
+__attribute__((noinline)) static void measure_entry(const FEATURE* features, int* record) {
+  volatile uint32_t* top;
   int used = PAINTED_WORDS;
   __asm__ volatile("mov %0, sp" : "=r"(top));
   for (int i = 1; i <= PAINTED_WORDS; ++i) top[-i] = PAINT;
@@ -39,8 +39,8 @@ __attribute__((noinline)) static void measure_entry(const FEATURE *features, int
 }
 
 __attribute__((noinline)) static void label_rows(void) {
-  const uintptr_t rows = file_call(SYS_OPEN, (uintptr_t) "rows.bin", READ_BINARY, 8);
-  const uintptr_t results = file_call(SYS_OPEN, (uintptr_t) "results.bin", WRITE_BINARY, 11);
+  const uintptr_t rows = file_call(SYS_OPEN, (uintptr_t)"rows.bin", READ_BINARY, 8);
+  const uintptr_t results = file_call(SYS_OPEN, (uintptr_t)"results.bin", WRITE_BINARY, 11);
   FEATURE features[model_N_FEATURES];
   int record[2 + N_DECISIONS];
   while (file_call(SYS_READ, rows, (uintptr_t)features, sizeof features) == 0) {
@@ -51,7 +51,7 @@ __attribute__((noinline)) static void label_rows(void) {
 
 void reset(void) {
 #ifdef __ARM_FP
-  *(volatile uint32_t *)0xE000ED88u |= 0xFu << 20; /* CPACR: switch the FPU on */
+  *(volatile uint32_t*)0xE000ED88u |= 0xFu << 20; /* CPACR: switch the FPU on */
   __asm__ volatile("dsb\n isb\n vmsr fpscr, %0" : : "r"(FLUSH_TO_ZERO << 24) : "memory");
 #endif
   label_rows();
@@ -59,6 +59,6 @@ void reset(void) {
 }
 
 __attribute__((section(".vectors"), used)) static const struct {
-  uint32_t *stack;
+  uint32_t* stack;
   void (*handlers[3])(void);
 } vectors = {&stack_top, {reset, fault, fault}};

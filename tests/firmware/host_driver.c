@@ -26,7 +26,7 @@ static void flush_to_zero(void) {
 #endif
 }
 
-static int set_float_mode(const char *mode) {
+static int set_float_mode(const char* mode) {
   volatile float tiny = FLT_MIN;
   if (!strcmp(mode, "upward")) return fesetround(FE_UPWARD);
   if (!strcmp(mode, "toward-zero")) return fesetround(FE_TOWARDZERO);
@@ -39,14 +39,14 @@ static int set_float_mode(const char *mode) {
 /* Slots that the function leaves alone keep this value. */
 enum { UNTOUCHED = -7 };
 
-static int call(const char *function, const feature *features, double *output) {
+static int call(const char* function, const feature* features, double* output) {
   int index[model_N_CLASSES], status = -1;
 #ifdef FEATURE
   model_input x[model_N_FEATURES];
   model_score values[model_N_CLASSES];
   const int quantized = model_quantize(features, x);
 #else
-  const model_input *x = features;
+  const model_input* x = features;
   model_input values[model_N_CLASSES];
   const int quantized = model_OK;
 #endif
@@ -74,7 +74,7 @@ static int call(const char *function, const feature *features, double *output) {
   return status;
 }
 
-int main(int argc, char **argv) {
+int main(int argc, char** argv) {
   feature features[model_N_FEATURES];
   double record[1 + model_N_CLASSES];
   if (argc != 3 || set_float_mode(argv[2]) != 0) return 2;

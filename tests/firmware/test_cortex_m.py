@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from firmware.cases import KINDS, build, digits, hard_rows, library_decisions, onto_boundaries
 from firmware.cortex_m import CORES, Firmware, linked_bytes
 from firmware.host import run, tool

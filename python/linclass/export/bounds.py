@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True)
 class ErrorBound:
-    """While every |x| < limit, nothing overflows and a rounded row is within
-    relative * (|constant| + sum |w x|) + absolute of the truth. A limit of 0 admits no input.
+    """While every |x| < input_limit and |constant| < constant_limit, a rounded row is within
+    relative * (|constant| + sum |w x|) + absolute of the truth, and under 4 * constant_limit.
     """
 
-    limit: float
+    input_limit: float
+    constant_limit: float
     relative: float
     absolute: float
 
@@ -26,7 +27,9 @@ def error_bound(
     n_features = weights.shape[1]
     real = np.finfo(np.result_type(weights.dtype, input_type))
     narrowest = np.finfo(min(weights.dtype, constants.dtype, input_type, key=lambda t: t.itemsize))
-    no_bound = ErrorBound(0.0, 0.0, 0.0)
+    # The terms and the constant each stay under 1/16 of the range, so two rows can be subtracted.
+    headroom = real.maxexp - 4
+    no_bound = ErrorBound(0.0, 2.0**headroom, 0.0, 0.0)
 
     # A term meets at most D + 2 roundings in any order of summation: its product (or the
     # constant's conversion), D additions, and the subtraction of the rival. Each is within a
@@ -37,12 +40,10 @@ def error_bound(
         return no_bound
     relative = math.expm1(roundings * math.log1p(eps)) / (1 - eps) ** (roundings + 6)
 
-    # The terms and the constant each stay under 1/16 of the range, so two rows can be subtracted.
     # Stopping at the square root of the range keeps the last term of `absolute` small.
-    headroom = real.maxexp - 4
     sum_exponent = _ceiling_exponent(weights) + n_features.bit_length()
     limit_exponent = min(headroom - sum_exponent, narrowest.maxexp // 2)
-    if _ceiling_exponent(constants) > headroom or limit_exponent < narrowest.minexp:
+    if limit_exponent < narrowest.minexp:
         return no_bound
     limit = 2.0**limit_exponent
 
@@ -56,7 +57,7 @@ def error_bound(
         + math.ldexp(tiny, sum_exponent)
         + tiny * limit * int(subnormal.sum(axis=1).max())
     )
-    return ErrorBound(limit, relative, 4 * flushed)
+    return ErrorBound(limit, 2.0**headroom, relative, 4 * flushed)
 
 
 def exact_sum_range(

@@ -100,9 +100,9 @@ def bits_literal(bits: int, dtype: DTypeLike) -> str:
     return f"UINT{8 * np.dtype(dtype).itemsize}_C(0x{bits:X})"
 
 
-def float_fields(dtype: DTypeLike) -> dict[str, object]:
+def float_fields(dtype: np.dtype[Any]) -> dict[str, object]:
     """The template fields that describe an IEEE 754 type."""
-    info = np.finfo(np.dtype(dtype))
+    info = np.finfo(dtype)
     infinity_field = 2**info.nexp - 1
     return {
         "type": type_name(dtype),

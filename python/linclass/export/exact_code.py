@@ -29,6 +29,7 @@ _LINKS = {
 
 def exact_code(templates: Templates, rows: Rows, input_type: np.dtype[Any]) -> list[str]:
     """Labels, scores, distance and, if the model has a link, probabilities."""
+    _check_subnormals_are_readable(rows)
     constants = _constants(rows)
     finite_constants = np.where(np.isinf(constants), np.zeros_like(constants), constants)
     real = np.result_type(rows.weights.dtype, input_type)
@@ -54,9 +55,19 @@ def exact_code(templates: Templates, rows: Rows, input_type: np.dtype[Any]) -> l
     ]
 
 
+def _check_subnormals_are_readable(rows: Rows) -> None:
+    for values in (rows.weights, rows.bias, rows.thresholds):
+        bits_of_zeros = values[values == 0].view(f"u{values.itemsize}")
+        if (bits_of_zeros + bits_of_zeros).any():  # Doubling drops the sign bit.
+            raise ValueError(
+                "the model has subnormal parameters, which this process reads as zero because "
+                "flush-to-zero is on; switch it off to export the model exactly"
+            )
+
+
 def _constants(rows: Rows) -> NDArray[Any]:
     """The biases, a zero and any thresholds, in the weights' type if that changes none."""
-    thresholds = rows.thresholds if rows.thresholds.any() else []
+    thresholds = rows.thresholds if rows.thresholds.any() else np.empty(0)
     constants: NDArray[Any] = np.concatenate([rows.bias, [0.0], thresholds])
     narrowed = constants.astype(rows.weights.dtype)
     return narrowed if np.array_equal(narrowed, constants) else constants
@@ -82,7 +93,7 @@ def _exact_arithmetic(
 
 
 def _infinite_rows(templates: Templates, constants: NDArray[Any]) -> str:
-    signs = (np.sign(constants) * np.isinf(constants)).astype(np.int8)
+    signs = -np.isinf(constants).astype(np.int8)
     if not signs.any():
         return templates.fill("finite_rows")
     return templates.fill("infinite_rows", n_rows=len(signs), signs=table(signs))
@@ -93,7 +104,6 @@ def _comparison(
 ) -> str:
     real = np.result_type(rows.weights.dtype, input_type)
     bound = error_bound(rows.weights, constants, input_type)
-    limit_bits = np.array(bound.limit, input_type).view(f"u{input_type.itemsize}")
     return templates.fill(
         "compare",
         input=type_name(input_type),
@@ -102,11 +112,18 @@ def _comparison(
         constant=type_name(constants.dtype),
         real=type_name(real),
         real_magnitude_mask=float_fields(real)["magnitude_mask"],
-        peak_limit=bits_literal(int(limit_bits), input_type),
+        constant_magnitude_mask=float_fields(constants.dtype)["magnitude_mask"],
+        peak_limit=_bits_of(bound.input_limit, input_type),
+        constant_limit=_bits_of(bound.constant_limit, constants.dtype),
+        unbounded_error=literal(4 * bound.constant_limit, real),
         relative_error=literal(bound.relative, real),
         absolute_error=literal(bound.absolute, real),
         beats=rows.beats,
     )
+
+
+def _bits_of(value: float, dtype: np.dtype[Any]) -> str:
+    return bits_literal(int(np.array(value, dtype).view(f"u{dtype.itemsize}")), dtype)
 
 
 def _depth_fields(weights: NDArray[Any], real: np.dtype[Any]) -> dict[str, object]:

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
 from linclass._files import FilePath, atomic_write
 from linclass.export.c_source import Templates, type_name
+from linclass.export.calibration import dense_rows, device_features, model_decisions
 from linclass.export.exact_code import exact_code
 from linclass.export.integer_code import integer_code
 from linclass.export.label_code import label_code
@@ -85,8 +86,9 @@ def export_c(
             report = ExportReport(path, name, type_name(feature_type))
         else:
             integer_type = _one_of(_QUANTIZED_TYPES, quantize, "quantize")
-            expected = _decisions(model, rows, calibration)
-            features = _device_features(model, calibration, feature_type)
+            given = dense_rows(model, calibration)
+            expected = model_decisions(model, rows, given)
+            features = device_features(given, feature_type)
             integers = quantize_model(rows, features, integer_type)
             decisions = integer_decisions(rows, integers, features)
             changed = (decisions != expected).reshape(len(features), -1).any(axis=1)
@@ -119,28 +121,3 @@ def _one_of(names: tuple[str, ...], dtype: DTypeLike, argument: str) -> np.dtype
     if name not in names:
         raise ValueError(f"{argument} must be one of {', '.join(names)}, not {name}")
     return np.dtype(name)
-
-
-def _decisions(model: LinearModel, rows: Rows, calibration: Any) -> NDArray[Any]:
-    """The model's own labels in the form of `Rows.decide`. This also checks the rows."""
-    shape = np.shape(calibration)
-    if len(shape) != 2 or shape[0] == 0:
-        raise ValueError(f"calibration must be a matrix with at least one row, not shape {shape}")
-    labels = np.asarray(model.predict(calibration))
-    if rows.kind == "multilabel":
-        return labels
-    index_of = {label: index for index, label in enumerate(model.classes.tolist())}
-    indices = np.array([index_of[label] for label in labels.tolist()])
-    return indices if rows.kind == "multiclass" else indices[:, None]
-
-
-def _device_features(model: LinearModel, calibration: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
-    """The calibration rows as the device has them: dense, in the model's order, in its type."""
-    if model.feature_names is not None and hasattr(calibration, "columns"):
-        calibration = calibration[list(model.feature_names)]
-    given = np.asarray(calibration.toarray() if hasattr(calibration, "toarray") else calibration)
-    features = given.astype(dtype, copy=False)
-    fits = (np.isfinite(features) if dtype.kind == "f" else features == given).all(axis=1)
-    if not fits.all():
-        raise ValueError(f"calibration row {fits.argmin()} has a value that {dtype} cannot hold")
-    return features

@@ -50,10 +50,10 @@ class IntegerModel:
 def quantize_model(rows: Rows, features: NDArray[Any], integer_type: np.dtype[Any]) -> IntegerModel:
     """The integer model for features like these, which are in the type that the firmware has."""
     levels = int(np.iinfo(integer_type).max)
-    offsets = np.where(rows.bias == rows.thresholds, 0.0, rows.bias - rows.thresholds)
-    contested = np.isfinite(offsets)
+    offsets = rows.bias - rows.thresholds
+    contested = np.isfinite(rows.bias)
     weights = np.where(contested[:, None], rows.weights.astype(np.float64), 0.0)
-    if rows.kind == "multiclass" and contested.any():
+    if rows.kind == "multiclass":
         # What all classes share decides nothing, and would use up the integers' range.
         weights[contested] -= (
             weights[contested].max(axis=0) / 2 + weights[contested].min(axis=0) / 2
@@ -72,7 +72,7 @@ def quantize_model(rows: Rows, features: NDArray[Any], integer_type: np.dtype[An
     # The bias takes back the mean error that rounding the weights makes on the calibration rows.
     mean_input = sum(scale.apply(block).sum(axis=0) for block in _blocks(features)) / len(features)
     bias = at_center + (per_level - rounded * unit) @ mean_input
-    if rows.kind == "multiclass" and contested.any():
+    if rows.kind == "multiclass":
         bias -= bias.max()
 
     # No input moves a score by more than `reach`, so a bias beyond `decisive` settles the matter
