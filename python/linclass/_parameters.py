@@ -42,7 +42,8 @@ def _widened(values: Array) -> Array:
 def narrowed_if_exact(values: Array, dtype: np.dtype[Any]) -> Array:
     with np.errstate(all="ignore"):
         narrow = values.astype(dtype)
-    return narrow if np.array_equal(narrow, values) else values
+    # As bits, since a subnormal equals zero if denormals-are-zero is on.
+    return narrow if narrow.astype(values.dtype).tobytes() == values.tobytes() else values
 
 
 def one_of(value: object, name: str, allowed: Sequence[str | None]) -> None:
@@ -84,7 +85,7 @@ def labels(classes: object, count: int) -> Array:
     if array.shape != (count,):
         raise ValueError(f"classes has shape {array.shape}, but the model needs {count} labels")
     items = array.tolist()
-    if any(isinstance(item, float) and item != item for item in items):
+    if any(isinstance(item, float | np.floating) and item != item for item in items):
         raise ValueError("classes has a NaN label, which equals no label")
     if repeat := _first_repeat(items):
         raise ValueError(f"classes has the duplicate label {repeat[0]!r}")

@@ -1,0 +1,120 @@
+"""Scores and distances: within the usual bound, repeatable, and right at the ends of the range."""
+
+import functools
+import itertools
+
+import numpy as np
+import pytest
+
+import exact
+import hard_inputs as hard
+import linclass as lc
+from buffers import LAYOUTS
+from routes import assert_every_route, assert_same, every_route, in_pieces, row_by_row
+
+FLOATS = [np.float32, np.float64]
+FAMILIES = [
+    hard.boundary,
+    hard.cancellation,
+    hard.feature_scales,
+    hard.class_scales,
+    hard.offset,
+    hard.underflow,
+    hard.subnormal_rows,
+]
+
+
+@functools.cache
+def exact_scores(*key):
+    return exact.scores(*hard.problem(*key)).astype(np.float64)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_within_the_dot_product_bound(isa, family):
+    shapes = [(33, 3, 1), (20, 70, 3), (9, 12, 37), (3, 1100, 5)]
+    for key in itertools.product([family], shapes, hard.TYPE_PAIRS):
+        X, weights, bias = hard.problem(*key)
+        info = np.finfo(np.result_type(X, weights))
+        wide = weights.astype(np.float64)
+        sizes = abs(X) @ abs(wide).T + abs(bias)
+        bound = (X.shape[1] + 4) * (float(info.eps) / 2 * sizes + float(info.smallest_subnormal))
+        for route, scores in every_route("scores", X, weights, bias):
+            assert (abs(scores - exact_scores(*key)) <= bound).all(), (route, key)
+        largest = abs(wide).max(axis=1)
+        norms = largest * np.linalg.norm(wide / largest[:, None], axis=1)
+        limit = 2 * bound / norms + info.smallest_subnormal
+        for route, distances in every_route("distance", X, weights, bias):
+            assert (abs(distances - exact_scores(*key) / norms) <= limit).all(), (route, key)
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("classes", [1, 2, 3, 10, 17, 40, 130])
+def test_a_row_has_the_same_bits_in_any_batch(isa, dtype, classes):
+    for features in (1, 3, 8, 17, 64, 130, 300, 1100):
+        X, weights, bias = hard.problem(hard.boundary, (70, features, classes), (dtype, dtype))
+        if classes == 1:
+            model = lc.BinaryClassifier(weights, bias)
+            calls = [model.decision_function, model.distance]
+        else:
+            calls = [lc.MulticlassClassifier(weights, bias).decision_function]
+        for call in calls:
+            whole = call(X)
+            assert_same(row_by_row(call, X[:9]), whole[:9], features)
+            for rows in (2, 5, 9, 33):
+                assert_same(in_pieces(call, X, rows), whole, (features, rows))
+            for layout in ("rows reversed", "every third column", "unaligned", "byte-swapped"):
+                assert_same(call(LAYOUTS[layout](X)), whole, (features, layout))
+
+
+@pytest.mark.parametrize(("features", "classes"), [(5, 3), (100, 1), (100, 7), (40, 90)])
+def test_threads_change_no_bit(isa, threads, features, classes):
+    X, weights, bias = hard.problem(hard.boundary, (101, features, classes), hard.TYPE_PAIRS[0])
+    model = lc.MultilabelClassifier(weights, bias)
+    copies = 5000 // classes // 5
+    for call in (model.decision_function, model.distance):
+        assert_same(call(np.tile(X, (copies, 1))), np.tile(call(X), (copies, 1)))
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_a_score_is_not_a_distance(isa, dtype):
+    X, weights = np.array([[3, 4]] * 3, dtype), np.array([3, 4], dtype)
+    for scale in (1, 2):
+        assert_every_route("scores", X, scale * weights, scale * -5.0, [scale * 20] * 3)
+        assert_every_route("distance", X, scale * weights, scale * -5.0, [4] * 3)
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_a_distance_does_not_depend_on_the_scale_of_the_weights(isa, dtype):
+    info = np.finfo(dtype)
+    X = np.array([[3, 4], [-3, -4], [4, -3]], dtype)
+    for exponent in (info.minexp - info.nmant, info.minexp, info.minexp // 2 - 9, info.maxexp - 3):
+        weights = np.ldexp(np.array([3, 4], dtype), exponent)
+        assert_every_route("distance", X, weights, 0.0, [5, -5, 0])
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("classes", [1, 3, 40])
+def test_overflow_on_the_way_is_mended(isa, dtype, classes):
+    huge = np.finfo(dtype).max
+    X = np.array([[huge, huge, 7], [1, 2, 3], [huge, 0, 0], [0, huge, 0]] * 5, dtype)
+    weights = np.array([[10, -10, 1]] * classes, dtype)
+    expected = np.array([[8], [-6], [np.inf], [-np.inf]] * 5).repeat(classes, axis=1)
+    assert_every_route("scores", X, weights, 1.0, expected)
+    assert_every_route("scores", X, weights[0], 1.0, expected[:, 0])
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_a_class_that_cannot_win_scores_minus_infinity(isa, dtype):
+    X = np.array([[1], [np.finfo(dtype).max]] * 9, dtype)
+    weights, bias = np.array([[4], [1], [-4]], dtype), np.array([-np.inf, 0, -np.inf])
+    expected = np.where(np.isfinite(bias), X, -np.inf)
+    for name in ("scores", "distance"):
+        assert_every_route(name, X, weights, bias, expected)
+
+
+def test_a_threshold_moves_labels_and_distances_but_no_score():
+    model = lc.BinaryClassifier([3, 4], -5, score_threshold=10)
+    X = [[3, 4], [1, 1]]
+    assert_same(model.decision_function(X), [20, 2])
+    assert_same(model.distance(X), [2, -1.6])
+    assert_same(model.predict(X), [1, -1])
