@@ -60,9 +60,10 @@ class MulticlassClassifier(LinearModel):
         k = operator.index(k)
         if not 1 <= k <= len(self._classes):
             raise ValueError(f"k must be from 1 to the {self.n_classes} classes, got {k}")
-        result: tuple[Any, Any]
-        result = self._score("top_k_probabilities" if probabilities else "top_k", X, None, k)
-        return result
+        labels, values = self._score(
+            "top_k_probabilities" if probabilities else "top_k", X, None, k
+        )
+        return labels, values
 
     def reduced(self) -> "MulticlassClassifier":
         """The float64 model with the score of the last class that can win taken from all scores."""

@@ -22,6 +22,7 @@ __all__ = ["plot_depth", "plot_distance", "plot_regions"]
 Classifier = MulticlassClassifier | BinaryClassifier
 
 _INK = "0.15"
+_FILL = 0.22  # opacity
 _MOST_LEGEND_ENTRIES = 20
 
 
@@ -55,7 +56,7 @@ def plot_regions(
     colours = _colours(model.n_classes)
     regions = dict(polygons(plane, box))
     for index, corners in regions.items():
-        fill = (*colours[index], 0.22)
+        fill = (*colours[index], _FILL)
         ax.fill(*corners.T, facecolor=fill, edgecolor=_INK, linewidth=0.9, zorder=0)
     if len(dots):
         ax.scatter(dots[:, 0], dots[:, 1], 22, colours[dot_classes], edgecolors="white", lw=0.5)
@@ -117,13 +118,11 @@ def _histograms(
     shown = np.unique(classes)
     for index in shown:
         counts = np.histogram(values[finite & (classes == index)], edges)[0]
-        fill, line = (*colours[index], 0.22), colours[index]
+        fill, line = (*colours[index], _FILL), colours[index]
         ax.stairs(counts, edges, fill=True, facecolor=fill, edgecolor=line, linewidth=1.2)
     left_out = "" if finite.all() else f" ({np.count_nonzero(~finite)} infinite, not shown)"
     ax.set(xlabel=name + left_out, ylabel="rows")
-    ax.yaxis.set_major_locator(
-        require("matplotlib.ticker", extra="plots").MaxNLocator(integer=True)
-    )
+    ax.yaxis.set_major_locator(require("matplotlib.ticker", extra="plot").MaxNLocator(integer=True))
     _legend(ax, labels[shown], colours[shown])
     return ax
 
@@ -212,12 +211,12 @@ def _class_indices(model: Classifier, X: object, y: object) -> Array:
 
 
 def _axes(ax: "Axes | None") -> "Axes":
-    return ax or require("matplotlib.pyplot", extra="plots").subplots()[1]
+    return ax or require("matplotlib.pyplot", extra="plot").subplots()[1]
 
 
 def _colours(count: int) -> Array:
     """One RGB row for each class, the same in every plot of a model."""
-    maps = require("matplotlib", extra="plots").colormaps
+    maps = require("matplotlib", extra="plot").colormaps
     if count <= 10:
         return np.array(maps["tab10"].colors[:count])
     # Steps of the golden ratio keep classes with close indices apart.
@@ -231,6 +230,6 @@ def _literal(text: object) -> str:
 
 def _legend(ax: "Axes", labels: Array, colours: Array) -> None:
     if 0 < len(labels) <= _MOST_LEGEND_ENTRIES:
-        patch = require("matplotlib.patches", extra="plots").Patch
-        handles = [patch(color=colour) for colour in colours]
+        patch = require("matplotlib.patches", extra="plot").Patch
+        handles = [patch(facecolor=(*colour, _FILL), edgecolor=colour) for colour in colours]
         ax.legend(handles, [_literal(label) for label in labels], fontsize="small")

@@ -1,86 +1,112 @@
 """Runs Python steps over the rows of any input, a block at a time, to keep memory small."""
 
 from collections.abc import Callable
-from typing import Any
+from functools import partial
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._arrays import BFLOAT16, Array
-from .._base import LinearModel
-from .._errors import explain
+from .._arrays import Array, is_dask, widened_bfloat16
+from .._errors import check_out, explain
 from .._inputs import Columns, SparseRow, score_converted
 from .._linclass import Refusal
+from .._sparse import readable
+from ..models import MulticlassClassifier
 
-# Gives one array for each result, or None, as the extension does, if X has to be converted.
-Step = Callable[[Any], "tuple[Any, ...] | None"]
+# One array for each result. None, as from the extension, means that X has to be converted.
+Results: TypeAlias = "tuple[Any, ...] | None"
+Step: TypeAlias = Callable[[MulticlassClassifier, Any], Results]
+
+# For steps that keep a few numbers for each row.
+MANY_ROWS = 1 << 16
 
 
-def map_rows(model: LinearModel, step: Step, X: object, block_rows: int) -> Any:
-    """`step(X)`, for everything that the model's `predict` takes and with the same errors."""
-
-    def native(X: object, out: object) -> Any:
-        return _in_blocks(step, X, block_rows)
-
+def map_rows(
+    step: Step, block_rows: int, model: MulticlassClassifier, X: object, out: Any = None
+) -> Any:
+    """`step(model, X)`, for everything that the model's `predict` takes, with the same errors."""
+    native = partial(_native, partial(step, model), block_rows)
     try:
-        results = native(X, None)
+        result = native(X, out)
     except Refusal as refusal:
-        raise explain(refusal, X, model.weights.shape) from None
-    return results or score_converted(native, X, None, model.weights.shape, model.feature_names)
+        raise explain(refusal, X, model.weights.shape, out) from None
+    if result is not None:
+        return result
+    if is_dask(X):
+        from .._dask import score_lazily
+
+        return score_lazily(partial(map_rows, step, block_rows), model, X, out, model.feature_names)
+    return score_converted(native, X, out, model.weights.shape, model.feature_names)
 
 
-def _in_blocks(step: Step, X: Any, block_rows: int) -> "tuple[Any, ...] | None":
+def _native(step: Callable[[Any], Results], block_rows: int, X: Any, out: Any) -> Any:
+    """Behaves as a scoring call of the extension does."""
+    if _is_csr(X):
+        X = readable(X)
     is_matrix = (type(X) in (np.ndarray, Columns) or _is_csr(X)) and len(X.shape) == 2
-    if not is_matrix or X.shape[0] <= block_rows:
-        return step(X)
-    results: tuple[Array, ...] = ()
-    for start in range(0, X.shape[0], block_rows):
-        stop = min(start + block_rows, X.shape[0])
-        try:
-            parts = step(_rows(X, start, stop))
-        except Refusal as refusal:
-            reason, row = refusal.args
-            if reason in ("input_not_finite", "invalid_sparse_row"):
-                raise Refusal(reason, start + row) from None
-            raise
-        if parts is None:
-            return None
-        results = results or tuple(np.empty((X.shape[0], *p.shape[1:]), p.dtype) for p in parts)
+    rows = X.shape[0] if is_matrix else 0
+    parts = step(_rows(X, 0, block_rows) if rows > block_rows else X)
+    if parts is None:
+        return None
+    if rows <= block_rows and out is None:
+        return parts if len(parts) > 1 else parts[0]
+
+    shapes = [(rows, *part.shape[1:]) if is_matrix else part.shape for part in parts]
+    if out is None:
+        results = [np.empty(shape, part.dtype) for shape, part in zip(shapes, parts, strict=True)]
+    else:
+        check_out(out, shapes[0], parts[0].dtype)
+        if any(np.may_share_memory(out, array) for array in _arrays_of(X)):
+            raise Refusal("out_overlap", None)
+        results = [out]
+    for start in range(0, max(rows, 1), block_rows):
+        if start:
+            parts = _from_row(start, step, _rows(X, start, start + block_rows))
         for result, part in zip(results, parts, strict=True):
-            result[start:stop] = part
-    return results
+            result[slice(start, start + block_rows) if is_matrix else ...] = part
+    return tuple(results) if len(results) > 1 else results[0]
+
+
+def _from_row(start: int, step: Callable[[Any], Any], block: object) -> Any:
+    try:
+        return step(block)
+    except Refusal as refusal:
+        reason, row = refusal.args  # Only the fault of a row is left after the first block.
+        raise Refusal(reason, start + row) from None
 
 
 def _is_csr(X: object) -> bool:
     return type(X).__name__ in ("csr_array", "csr_matrix")
 
 
+def _arrays_of(X: Any) -> tuple[Array, ...]:
+    if _is_csr(X):
+        return X.data, X.indices, X.indptr
+    return X if isinstance(X, tuple) else (X,)
+
+
 def _rows(X: Any, start: int, stop: int) -> Any:
     if isinstance(X, Columns):
         return Columns(column[start:stop] for column in X)
-    if not _is_csr(X):
-        return X[start:stop]
-    # SciPy's own slicing would copy, and would trust indices that are not checked yet.
-    block = type(X)((stop - start, X.shape[1]))
-    block.data, block.indices, block.indptr = X.data, X.indices, X.indptr[start : stop + 1]
-    return block
+    if _is_csr(X):
+        # SciPy's own slicing would copy, and would trust indices that are not checked yet.
+        block = type(X)((min(stop, X.shape[0]) - start, X.shape[1]))
+        block.data, block.indices, block.indptr = X.data, X.indices, X.indptr[start : stop + 1]
+        return block
+    return X[start:stop]
 
 
 def add_rows(X: Any, total: Array) -> None:
     """Add to a matrix a block that the extension has accepted."""
     if isinstance(X, Columns):
         for feature, column in enumerate(X):
-            total[:, feature] += _numbers(column)
+            total[:, feature] += widened_bfloat16(column)
     elif isinstance(X, SparseRow):
-        np.add.at(total[0], X.indices, _numbers(X.values))
+        np.add.at(total[0], X.indices, widened_bfloat16(X.values))
     elif _is_csr(X):
         stored = slice(X.indptr[0], X.indptr[-1])
-        rows = np.repeat(np.arange(len(total)), np.diff(X.indptr))
-        np.add.at(total, (rows, X.indices[stored]), X.data[stored])
+        starts = np.repeat(np.arange(0, total.size, total.shape[1]), np.diff(X.indptr))
+        values = widened_bfloat16(X.data[stored]).astype(total.dtype)
+        np.add.at(total.reshape(-1), starts + X.indices[stored], values)
     else:
-        total += _numbers(X)
-
-
-def _numbers(values: Array) -> Array:
-    if values.dtype != BFLOAT16:
-        return values
-    return (values.view(np.uint16).astype(np.uint32) << np.uint32(16)).view(np.float32)
+        total += widened_bfloat16(X)

@@ -7,6 +7,7 @@ import numpy as np
 from .. import _parameters
 from .._arrays import Array
 from ..models import BinaryClassifier, MulticlassClassifier, MultilabelClassifier
+from .blocks import MANY_ROWS, Results, map_rows
 from .classes import can_win, index_of, label_at, separating_planes
 from .nearest import nearest_point
 
@@ -18,7 +19,7 @@ class Hyperplane:
     which `normal` and `offset` are the rounded differences.
     """
 
-    __slots__ = ("_binary", "_normal", "_offset", "_pair", "_signs")
+    __slots__ = ("_binary", "_normal", "_offset", "_pair")
 
     def __init__(
         self,
@@ -38,13 +39,6 @@ class Hyperplane:
         normals, offsets = separating_planes(pair, np.array([1]), 0)
         self._pair = pair
         self._binary = binary
-        # Labels of one byte, which take little memory beside the distances that they sign.
-        self._signs = binary or MulticlassClassifier(
-            pair.weights,
-            pair.bias,
-            classes=np.array([-1, 1], np.int8),
-            feature_names=pair.feature_names,
-        )
         self._normal = _parameters.frozen(normals[0])
         self._offset = float(offsets[0])
         return self
@@ -71,10 +65,7 @@ class Hyperplane:
         if self._binary is not None:
             return self._binary.distance(X, out)
         # The pair's own depth stays accurate where the rounded normal would not.
-        distance = self._pair.depth(X, out)
-        distance *= self._signs.predict(X)
-        distance += 0  # On the plane it is 0.0, and never -0.0.
-        return distance
+        return map_rows(_signed_depth, MANY_ROWS, self._pair, X, out)
 
     def project(self, X: object) -> Any:
         """The nearest point of the hyperplane to each row, as a dense array."""
@@ -86,6 +77,14 @@ class Hyperplane:
     def __repr__(self) -> str:
         normal = np.array2string(self._normal, separator=", ", threshold=8)
         return f"Hyperplane({normal}, {self._offset!r}, ties={self.ties!r})"
+
+
+def _signed_depth(pair: MulticlassClassifier, X: object) -> Results:
+    found = pair._engine.nearest(X)
+    if found is None:
+        return None
+    side, _, depth = found
+    return (depth * (2 * side - 1).astype(depth.dtype) + depth.dtype.type(0),)  # Never -0.0.
 
 
 def _hyperplane(pair: MulticlassClassifier, binary: BinaryClassifier | None) -> Hyperplane:

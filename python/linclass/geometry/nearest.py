@@ -1,28 +1,28 @@
 """The shortest step from each row to another class."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from .._arrays import Array
 from ..models import MulticlassClassifier
-from .blocks import add_rows, map_rows
+from .blocks import Results, add_rows, map_rows
 
 _BLOCK_VALUES = 1 << 16
 
 
 def nearest_boundary(model: MulticlassClassifier, X: object) -> tuple[Any, Any, Any]:
-    rival, distance, point = map_rows(model, partial(_nearest, model), X, _block_rows(model))
+    rival, distance, point = map_rows(_nearest, _block_rows(model), model, X)
     return rival, distance, point
 
 
 def nearest_point(model: MulticlassClassifier, X: object) -> Any:
-    def step(block: object) -> "tuple[Any, ...] | None":
-        found = _nearest(model, block)
-        return found and found[2:]
+    return map_rows(_point, _block_rows(model), model, X)
 
-    return map_rows(model, step, X, _block_rows(model))[0]
+
+def _point(model: MulticlassClassifier, X: object) -> Results:
+    found = _nearest(model, X)
+    return found and found[2:]
 
 
 def _block_rows(model: MulticlassClassifier) -> int:
@@ -30,7 +30,7 @@ def _block_rows(model: MulticlassClassifier) -> int:
     return max(1, _BLOCK_VALUES // (model.n_features + 4))
 
 
-def _nearest(model: MulticlassClassifier, X: object) -> "tuple[Any, ...] | None":
+def _nearest(model: MulticlassClassifier, X: object) -> Results:
     found = model._engine.nearest(X)
     if found is None:
         return None
@@ -45,13 +45,13 @@ def _nearest(model: MulticlassClassifier, X: object) -> "tuple[Any, ...] | None"
 
 
 def _directions(weights: Array, own: Array, rival: Array) -> Array:
-    """The unit vector along weights[rival] - weights[own] for each pair, or NaN if it is zero."""
+    """C-ordered unit vectors along weights[rival] - weights[own], or NaN where that is zero."""
     classes = len(weights)
     if classes**2 < len(own):
         every_pair = _directions(weights, *np.divmod(np.arange(classes**2), classes))
         return np.asarray(every_pair.take(own * classes + rival, axis=0))
     with np.errstate(all="ignore"):
-        steps: Array = np.subtract(weights[rival], weights[own], dtype=np.float64)
+        steps: Array = np.subtract(weights[rival], weights[own], dtype=np.float64, order="C")
         squares = np.einsum("ij,ij->i", steps, steps)
         if (extreme := np.flatnonzero((squares < 2.0**-900) | (squares == np.inf))).size:
             scaled = steps[extreme]

@@ -30,11 +30,13 @@ def _cut_by_all(corners: Array, planes: Array) -> Array:
     """Where `(x, y, 1) @ planes <= 0`. The deepest cut comes first, so few are made."""
     while len(corners):
         excess = corners @ planes[:2] + planes[2]
-        deepest = excess.max(axis=0).argmax()
-        if excess[:, deepest].max() <= 0:
+        worst = excess.max(axis=0, initial=0)
+        if not worst.any():
             break
+        deepest = worst.argmax()
         corners = _cut(corners, excess[:, deepest].tolist())
-        planes[:, deepest] = 0
+        worst[deepest] = 0
+        planes = planes.compress(worst > 0, axis=1)
     return corners
 
 

@@ -1,6 +1,6 @@
 """The part of the input space where one class is predicted."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -9,10 +9,15 @@ from .._arrays import Array
 from .._linclass import Op
 from ..models import BinaryClassifier, MulticlassClassifier
 from . import polyhedron
-from .blocks import map_rows
+from .blocks import MANY_ROWS, Results, map_rows
 from .classes import can_win, index_of, label_at, separating_planes
 
-_BLOCK_ROWS = 1 << 17
+
+def _is_predicted(index: int, model: MulticlassClassifier, X: object) -> Results:
+    labels = model._engine.entry(Op.labels)(X, None)
+    # The engine gives indices for labels that are objects.
+    wanted = index if model.classes.dtype.hasobject else model.classes[index]
+    return None if labels is None else (labels == wanted,)
 
 
 def _read_only(array: Array) -> Array:
@@ -67,17 +72,13 @@ class ConvexRegion:
     @property
     def strict(self) -> Array:
         """For each rival, whether it takes the points where the two scores are equal."""
-        return (self._rivals > self._index) == (self._model.ties == "last")
+        return (
+            self._rivals > self._index if self._model.ties == "last" else self._rivals < self._index
+        )
 
     def contains(self, X: object) -> Any:
         """Whether `predict` gives this label, for each row. It is exact, ties included."""
-        return map_rows(self._model, self._contains, X, _BLOCK_ROWS)[0]
-
-    def _contains(self, X: object) -> "tuple[Any] | None":
-        labels = self._model._engine.entry(Op.labels)(X, None)
-        # The engine gives indices for labels that are objects.
-        wanted = self._index if self._model.classes.dtype.hasobject else self.label
-        return None if labels is None else (labels == wanted,)
+        return map_rows(partial(_is_predicted, self._index), MANY_ROWS, self._model, X)
 
     def is_empty(self) -> bool:
         """Whether the class can never win. Needs SciPy."""
