@@ -146,6 +146,17 @@ def masked_class(rng, *form):
     return X, weights, bias
 
 
+def all_masked(rng, *form):
+    """Every score rounds to its bias, so only the exact sums tell the classes apart."""
+    X, weights, bias = _gaussian(rng, *form)
+    lowest = np.finfo(form[-1]).min
+    return (
+        X,
+        weights,
+        np.where(bias > -0.5, np.nextafter(lowest, form[-1](0)), lowest).astype(float),
+    )
+
+
 FAMILIES = [
     boundary,
     counts,
@@ -163,6 +174,7 @@ FAMILIES = [
     any_exponent,
     dead_classes,
     masked_class,
+    all_masked,
 ]
 
 # Of X, and of the weights.

@@ -118,3 +118,10 @@ def test_a_threshold_moves_labels_and_distances_but_no_score():
     assert_same(model.decision_function(X), [20, 2])
     assert_same(model.distance(X), [2, -1.6])
     assert_same(model.predict(X), [1, -1])
+
+
+def test_a_bias_beyond_the_type_of_the_scores(isa):
+    X = np.array([[2.0**127], [1]] * 9, np.float32)
+    weights, bias = np.ones((3, 1), np.float32), np.array([-(2.0**128), -1e300, 1e300])
+    expected = [[-(2.0**127), -np.inf, np.inf], [-np.inf, -np.inf, np.inf]] * 9
+    assert_every_route("scores", X, weights, bias, expected)
