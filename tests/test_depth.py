@@ -18,7 +18,7 @@ from linclass import _linclass
 
 both_types = pytest.mark.parametrize("dtype", [np.float32, np.float64])
 # Classes in lanes, a row at a time, with the int8 screen, and with no table of norms.
-SHAPES = [(2, 1), (3, 2), (7, 5), (17, 33), (70, 9), (40, 48), (1030, 3), (1030, 24)]
+SHAPES = [(2, 1), (3, 2), (7, 5), (17, 33), (70, 9), (100, 48), (1030, 3), (1030, 24)]
 every_path = pytest.mark.parametrize("shape", SHAPES, ids=str)
 
 
@@ -163,7 +163,7 @@ def test_layouts_and_types(isa, shape, form):
         np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-5)
 
 
-@pytest.mark.parametrize("shape", [(40, 48), (1030, 24)], ids=str)
+@pytest.mark.parametrize("shape", [(100, 48), (1030, 24)], ids=str)
 def test_the_screen_does_not_change_depth(isa, shape):
     weights, bias, X = gaussian(shape, np.float32, rows=200)
     model = lc.MulticlassClassifier(weights, bias)

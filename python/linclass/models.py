@@ -60,9 +60,8 @@ class MulticlassClassifier(LinearModel):
         k = operator.index(k)
         if not 1 <= k <= len(self._classes):
             raise ValueError(f"k must be from 1 to the {self.n_classes} classes, got {k}")
-        labels, values = self._score(
-            "top_k_probabilities" if probabilities else "top_k", X, None, k
-        )
+        op = "top_k_probabilities" if probabilities else "top_k"
+        labels, values = self._score(op, X, None, k)
         return labels, values
 
     def reduced(self) -> "MulticlassClassifier":
