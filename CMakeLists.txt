@@ -3,18 +3,16 @@ project(linclass VERSION 0.1.0 LANGUAGES CXX)
 
 include(CMakeDependentOption)
 
-# Under add_subdirectory, the parent's build type and packaging are its own business.
+# Under add_subdirectory, the parent's build type and installation are its own business.
 set(top_level OFF)
-set(in_wheel OFF)
 if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
   set(top_level ON)
-  set(in_wheel ${SKBUILD})
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
   endif()
 endif()
 
-option(LINCLASS_PYTHON "Build the Python extension instead of the library" ${in_wheel})
+option(LINCLASS_PYTHON "Build the Python extension instead of the library" OFF)
 option(LINCLASS_THREADS "Build the thread pool" ON)
 option(LINCLASS_WERROR "Treat warnings as errors" OFF)
 cmake_dependent_option(LINCLASS_INSTALL "Install the library" ${top_level} "NOT LINCLASS_PYTHON" OFF)
@@ -29,6 +27,10 @@ endif()
 # The error bounds assume that each operation is rounded exactly as it is written.
 function(linclass_compile_options target)
   set(options -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math -Wall -Wextra)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # It copies small structs as vectors just after their fields were stored, which stalls.
+    list(APPEND options -fno-tree-slp-vectorize)
+  endif()
   if(LINCLASS_WERROR)
     list(APPEND options -Werror)
   endif()

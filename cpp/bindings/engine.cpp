@@ -111,6 +111,7 @@ LINCLASS_INLINE py::object Engine::with_model(const Source& source, Visit visit)
 }
 
 py::object Engine::run(Op op, const Source& source, py::handle out, Index k) const {
+  if (op == Op::labels) return labels(source, out);
   return with_model(source, [&](const auto& model) -> py::object {
     const Kind kind = definition_.kind;
     const Index classes = definition_.weights.rows;
@@ -121,13 +122,18 @@ py::object Engine::run(Op op, const Source& source, py::handle out, Index k) con
       run_request(model, source.input, {op, values.data(), labels.data(), table_, nullptr, k});
       return py::make_tuple(labels.take(), values.take());
     }
-    const bool decisions = kind == Kind::multilabel;
-    Result result = op != Op::labels
-                        ? Result(source, value_columns(op, kind, classes), value_dtype(model), out)
-                    : decisions ? Result(source, classes, dtype_of(NPY_BOOL), out)
-                                : Result(source, kNoAxis, label_dtype_, out);
-    run_request(model, source.input,
-                {op, result.data(), op == Op::labels ? result.data() : nullptr, table_});
+    Result result(source, value_columns(op, kind, classes), value_dtype(model), out);
+    run_request(model, source.input, {op, result.data(), nullptr, {}});
+    return result.take();
+  });
+}
+
+py::object Engine::labels(const Source& source, py::handle out) const {
+  return with_model(source, [&](const auto& model) LINCLASS_INLINE_LAMBDA -> py::object {
+    const bool decisions = definition_.kind == Kind::multilabel;
+    Result result(source, decisions ? classes() : kNoAxis,
+                  decisions ? dtype_of(NPY_BOOL) : label_dtype_, out);
+    run_request(model, source.input, {Op::labels, nullptr, result.data(), table_});
     return result.take();
   });
 }

@@ -21,12 +21,15 @@ class Engine {
   /// `out` may be None. Top-k gives (labels, values).
   [[nodiscard]] py::object run(Op op, const Source& source, py::handle out, Index k) const;
 
+  [[nodiscard]] py::object labels(const Source& source, py::handle out) const;
+
   /// (class indices, indices of the nearest rivals or -1, depths)
   [[nodiscard]] py::object nearest(const Source& source) const;
 
   /// A read-only view that keeps `self` alive.
   [[nodiscard]] py::object weights(py::handle self) const;
 
+  [[nodiscard]] Index classes() const { return definition_.weights.rows; }
   [[nodiscard]] Index features() const { return definition_.weights.features; }
   [[nodiscard]] std::size_t bytes() const {
     return narrow_ ? narrow_->bytes() : wide_.load()->bytes();

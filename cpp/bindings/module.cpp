@@ -1,6 +1,7 @@
 #define LINCLASS_IMPORTS_NUMPY
 #include "bindings/engine.hpp"
 #include "bindings/functions.hpp"
+#include "bindings/predictor.hpp"
 #include "bindings/runtime.hpp"
 
 namespace linclass::python {
@@ -82,5 +83,6 @@ PYBIND11_MODULE(_linclass, module, pybind11::mod_gil_not_used()) {
   add_refusal_type(module);
   add_enums(module);
   add_scoring(module);
+  add_predictor_type(module);
   add_settings(module);
 }

@@ -23,13 +23,18 @@ inline constexpr T kNaN = std::numeric_limits<T>::quiet_NaN();
 template <class T>
 inline constexpr Index kSizeOf = sizeof(T);
 
-constexpr Index divide_up(Index count, Index step) { return (count + step - 1) / step; }
+/// For counts that are not negative, which makes it a shift when the step is a power of two.
+constexpr Index divide_up(Index count, Index step) {
+  return static_cast<Index>(static_cast<std::uint64_t>(count + step - 1) /
+                            static_cast<std::uint64_t>(step));
+}
 constexpr Index round_up(Index count, Index step) { return divide_up(count, step) * step; }
 
 /// A count rounded up to whole cache lines, and so to whole vectors on every target.
 template <class T>
 constexpr Index padded(Index count) {
-  return round_up(count, kCacheLine / kSizeOf<T>);
+  constexpr Index kMask = kCacheLine / kSizeOf<T> - 1;
+  return (count + kMask) & ~kMask;
 }
 
 struct Span {

@@ -212,6 +212,7 @@ Status run_plain(const Definition& definition, const Target& target, const Input
   if (const Status status = check_definition<T>(definition); !status.ok()) return status;
   const Input& weights = definition.weights;
   if (input.features != weights.features) return {Code::wrong_width, 0};
+  if (definition.threshold.data != nullptr) return {Code::unsupported, 0};
   const bool fits = weights.features <= kPlainPackingBytes / kSizeOf<T> / weights.rows ||
                     (weights.rows <= 16 && has_rows_of<T>(weights));
   const bool packs = input.layout == Layout::csr || input.rows == 0 || weights.rows == 1 ||

@@ -20,7 +20,8 @@ template <class T>
 Status run(const Model<T>& model, const Input& input, const Request& request,
            const Context& context);
 
-/// The same for weights that were never packed. Only scores, labels and distance.
+/// The same for weights that were never packed. Only scores, labels and distance, and no
+/// thresholds.
 template <class T>
 Status run_plain(const Definition& definition, const Target& target, const Input& input,
                  const Request& request, const Context& context);

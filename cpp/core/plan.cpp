@@ -80,7 +80,10 @@ Index best_tile_rows(const Plan& plan, const Input& input, Index classes, const 
   const Index row_bytes = input.features * shape.element_size;
   const Index weight_bytes = classes * (plan.screen ? input.features : row_bytes);
   Index rows = weight_bytes > kCachedWeightBytes ? 4 * kRowGroup : kRowGroup;
-  if (weight_bytes < 128 * kKiB && score_bytes > kKiB) rows = kRowGroup / 4;
+  // With few features the scores are the traffic, and should stay in the first cache.
+  if (weight_bytes <= kCachedWeightBytes && (plan.screen ? input.features : row_bytes) <= 256) {
+    rows = std::min(rows, rows_within(2 * kLevel1Bytes, score_bytes, 6));
+  }
   rows = std::min(rows, rows_within(kScoreTileBytes, score_bytes, 1));
   if (plan.screen) rows = std::min(rows, rows_within(2 * kLoadedBytes, row_bytes, 1));
   return rows;
@@ -117,8 +120,10 @@ Plan make_plan(const Input& input, Index classes, const TileShape& shape, Purpos
 
   const bool is_dot = plan.method == Method::dot_rows || plan.method == Method::dot_classes;
   const bool streams_columns = plan.method == Method::chain_rows && is_column_major(input);
-  const Index block =
-      streams_columns ? kColumnStreams : (is_dot ? kDotBlockBytes : kBlockBytes) >> size_shift;
+  // Several passes over long rows want a block of the weights to stay in the first cache.
+  const bool crowded = classes > 5 && classes * features > (3 * kLevel1Bytes) >> size_shift;
+  const Index block_bytes = !is_dot ? kBlockBytes : crowded ? kBlockBytes / 2 : kDotBlockBytes;
+  const Index block = streams_columns ? kColumnStreams : block_bytes >> size_shift;
   plan.block_features = plan.method == Method::sparse ? block : std::min(features, block);
 
   const Index run = is_dot ? block : std::min(block, kChainBytes >> size_shift);

@@ -162,9 +162,10 @@ Scratch<T> carve_scratch(Arena& arena, const Plan& plan, Index features, Index c
       arena.take<T>(load_buffer_size<T>(loaded_rows, plan.screen ? features : plan.block_features));
   // A binary model's probabilities take a second column.
   scratch.scores = arena.take<T>(plan.tile_stride * (plan.lanes_along_rows ? classes + 1 : rows));
-  scratch.row_size = arena.take<T>(rows);
-  scratch.row_error = arena.take<T>(rows);
-  scratch.row_value = arena.take<T>(rows);
+  const Index row_slots = rows + padded<T>(1);  // A vector may be stored at any row.
+  scratch.row_size = arena.take<T>(row_slots);
+  scratch.row_error = arena.take<T>(row_slots);
+  scratch.row_value = arena.take<T>(row_slots);
   scratch.class_value = arena.take<T>(classes);
   scratch.lines = arena.take<T>((kRefineClasses + 2) * kRefineChunk);
   scratch.chosen = arena.take<IntFor<T>>(padded<T>(rows) * k);

@@ -50,7 +50,7 @@ LINCLASS_NOINLINE void dot_pass(const DotProduct<T>& product, Span which, Block<
       LINCLASS_UNROLL
       for (int k = 0; k < kSums; ++k) right[k] = held(fetch(k < kOthers ? others[k] : scale));
       LINCLASS_UNROLL
-      for (int i = 0; i < kLines; ++i) {
+      for (Index i = 0; i < kLines; ++i) {
         if (i * kVectorBytes % kCacheLine == 0) ahead.step();
         const Vec<T> left = held(fetch(lines[i]));
         LINCLASS_UNROLL

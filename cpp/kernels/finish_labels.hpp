@@ -8,15 +8,17 @@ namespace linclass {
 namespace {
 
 template <class T>
-void finish_labels(const Job<T>& job, const Tile<T>& tile, const Scratch<T>& scratch,
-                   Referee<T>& referee) {
+LINCLASS_NOINLINE void finish_labels(const Job<T>& job, const Tile<T>& shared,
+                                     const Scratch<T>& scratch, Referee<T>& referee) {
+  const Tile<T> tile = shared;  // A copy can stay in registers.
   IntFor<T>* chosen = scratch.chosen;
   const T* class_error = tile.class_error;
   for_each_strip(tile, [&](const auto& strip) LINCLASS_INLINE_LAMBDA {
     const Leader<T> leader = find_leader(strip, class_error, strip.error(tile));
     strip.set_of_row(chosen, leader.label);
     strip.for_rows_in(leader.doubtful, [&](Index row) LINCLASS_INLINE_LAMBDA {
-      const Candidate* best = referee.open(row) ? referee.best(chosen[row]) : nullptr;
+      const Candidate* best =
+          referee.open(row) ? referee.best(chosen[row], tile.classes > 128) : nullptr;
       if (best != nullptr) chosen[row] = static_cast<IntFor<T>>(best->index);
     });
   });

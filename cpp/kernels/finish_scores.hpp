@@ -23,7 +23,8 @@ template <class T>
 LINCLASS_NOINLINE void mend_row(const Tile<T>& tile, Index row, Referee<T>& referee) {
   for (Index c = 0; c < tile.classes; ++c) {
     T& score = tile.score(row, c);
-    if (!std::isfinite(score)) score = referee.terms.excess(c, 0).template to<T>();
+    if (std::isfinite(score) && !referee.terms.has_overflowed_bias(c)) continue;
+    score = referee.terms.excess(c, 0).template to<T>();
   }
 }
 
@@ -47,8 +48,9 @@ LINCLASS_NOINLINE void settle_sign(const Tile<T>& tile, Index row, Index c, cons
 /// Gives every value in the tile its exact sign; zero means exactly zero. With kDistance, values
 /// are divided by the norm of their weights, and are infinite where that is zero.
 template <bool kDistance, class T>
-void settle_signs(const Tile<T>& tile, const double* threshold, const T* norm,
-                  Referee<T>& referee) {
+LINCLASS_NOINLINE void settle_signs(const Tile<T>& shared, const double* threshold, const T* norm,
+                                    Referee<T>& referee) {
+  const Tile<T> tile = shared;  // A copy can stay in registers.
   using V = Vec<T>;
   const T* class_error = tile.class_error;
   for_each_strip(tile, [&](const auto& strip) LINCLASS_INLINE_LAMBDA {
@@ -62,7 +64,7 @@ void settle_signs(const Tile<T>& tile, const double* threshold, const T* norm,
         strip.put(at, distance);
       }
       strip.for_scores_in(doubtful, at, [&](Index row, Index c) LINCLASS_INLINE_LAMBDA {
-        settle_sign(tile, row, c, threshold, kDistance, referee);
+        settle_sign(shared, row, c, threshold, kDistance, referee);
       });
     });
   });
@@ -87,15 +89,26 @@ LINCLASS_INLINE void decide(const T* values, Index count, bool ties_high,
   }
 }
 
+/// Reads values as the classes of a binary model.
+template <class T>
+struct SideOf {
+  const T* values;
+  T highest_negative;
+
+  LINCLASS_INLINE IntFor<T> operator[](Index i) const {
+    return values[i] > highest_negative ? 1 : 0;
+  }
+};
+
 /// From a tile with exact signs.
 template <class T>
 void store_decisions(const Job<T>& job, const Tile<T>& tile, const Scratch<T>& scratch) {
   const Request& request = job.request;
   const bool ties_high = job.model.ties_high;
   if (job.model.kind == Kind::binary) {
-    decide(tile.scores.data, tile.rows.count, ties_high, scratch.chosen);
-    return store_labels(scratch.chosen, tile.rows.count, request.table, 2, request.labels,
-                        tile.rows.first);
+    // Zero is the only value between the two.
+    const SideOf<T> sides{tile.scores.data, ties_high ? -std::numeric_limits<T>::denorm_min() : 0};
+    return store_labels(sides, tile.rows.count, request.table, 2, request.labels, tile.rows.first);
   }
   auto* out = static_cast<std::uint8_t*>(request.labels) + tile.rows.first * tile.classes;
   // Rows go through the spare lines in the order of the result.

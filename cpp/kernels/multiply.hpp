@@ -38,7 +38,7 @@ LINCLASS_INLINE void for_each_row_block(const Product<T>& product, Span rows, Mu
 }
 
 template <class T>
-void multiply_dot_rows(const Product<T>& product, Span rows) {
+LINCLASS_NOINLINE void multiply_dot_rows(const Product<T>& product, Span rows) {
   const Operand<T>& operand = product.operand;
   const auto sink = Sink<T>::adding_bias(product.scores, product.bias, true);
   const Index steps = dot_passes(operand.classes + 1) * divide_up(operand.features, kLanes<T>) *
@@ -46,30 +46,34 @@ void multiply_dot_rows(const Product<T>& product, Span rows) {
   const Input& input = product.input;
   // Rows that are read in place are read a few at a time, in the order in which they lie.
   const bool in_order = has_rows_of<T>(input) && operand.features == product.plan.block_features;
-  const Index lead = std::max(kPrefetchLead, 2 * kDotLines<T> * input.row_stride);
+  const Index lead = std::max(
+      kPrefetchLead, (operand.classes < kDotSums ? 2 : 4) * kDotLines<T> * input.row_stride);
   Prefetcher ahead =
       in_order ? rows_ahead(input, rows, lead, steps) : following_rows(input, rows, steps);
-  for_each_row_block(product, rows, [&](Block<const T> block, Span features) {
-    dot_products(sized_rows(product, block, rows, features), operand.rows.from(0, features.first),
-                 operand.classes, sink.after(features.first), ahead);
-  });
+  for_each_row_block(product, rows,
+                     [&](Block<const T> block, Span features) LINCLASS_INLINE_LAMBDA {
+                       dot_products(sized_rows(product, block, rows, features),
+                                    operand.rows.from(0, features.first), operand.classes,
+                                    sink.after(features.first), ahead);
+                     });
 }
 
 template <class T>
-void multiply_dot_classes(const Product<T>& product, Span rows) {
+LINCLASS_NOINLINE void multiply_dot_classes(const Product<T>& product, Span rows) {
   const Operand<T>& operand = product.operand;
   const auto sink = Sink<T>::adding_bias(product.scores, product.bias, false);
   Prefetcher idle;
-  for_each_row_block(product, rows, [&](Block<const T> block, Span features) {
-    const DotProduct<T> weights{operand.rows.from(0, features.first), operand.classes,
-                                features.count, nullptr, sink};
-    dot_products(weights, block, rows.count, sink.after(features.first), idle);
-    dot_products(sized_rows(product, block, rows, features), block, 0, sink, idle);
-  });
+  for_each_row_block(
+      product, rows, [&](Block<const T> block, Span features) LINCLASS_INLINE_LAMBDA {
+        const DotProduct<T> weights{operand.rows.from(0, features.first), operand.classes,
+                                    features.count, nullptr, sink};
+        dot_products(weights, block, rows.count, sink.after(features.first), idle);
+        dot_products(sized_rows(product, block, rows, features), block, 0, sink, idle);
+      });
 }
 
 template <class T>
-void multiply_chain_classes(const Product<T>& product, Span rows) {
+LINCLASS_NOINLINE void multiply_chain_classes(const Product<T>& product, Span rows) {
   constexpr Index kRun = kChainBytes / kSizeOf<T>;
   const Operand<T>& operand = product.operand;
   const Panels<T>& panels = operand.panels;
@@ -81,69 +85,77 @@ void multiply_chain_classes(const Product<T>& product, Span rows) {
     const Index steps = groups * operand.features * divide_up(operand.classes, panels.width);
     ahead = following_rows(product.input, rows, steps);
   }
-  for_each_row_block(product, rows, [&](Block<const T> block, Span features) {
-    Prefetcher idle;
-    dot_products(sized_rows(product, block, rows, features), block, 0, sink, idle);
-    for (Index first = 0; first < operand.classes; first += panels.width) {
-      const Block<const T> panel = panels.starting_at(first);
-      for (Index at = features.first; at < features.end(); at += kRun) {
-        const Index length = std::min(kRun, features.end() - at);
-        if (fetch_weights) {
-          const Index bytes = length * panel.stride * kSizeOf<T>;
-          const T* next = at + kRun < features.end()
-                              ? panel[at + kRun]
-                              : panel[panels.length] + features.first * panel.stride;
-          ahead = Prefetcher(next, 0, bytes, groups * length);
+  for_each_row_block(
+      product, rows, [&](Block<const T> block, Span features) LINCLASS_INLINE_LAMBDA {
+        Prefetcher idle;
+        dot_products(sized_rows(product, block, rows, features), block, 0, sink, idle);
+        for (Index first = 0; first < operand.classes; first += panels.width) {
+          const Block<const T> panel = panels.starting_at(first);
+          for (Index at = features.first; at < features.end(); at += kRun) {
+            const Index length = std::min(kRun, features.end() - at);
+            if (fetch_weights) {
+              const Index bytes = length * panel.stride * kSizeOf<T>;
+              const T* next = at + kRun < features.end()
+                                  ? panel[at + kRun]
+                                  : panel[panels.length] + features.first * panel.stride;
+              ahead = Prefetcher(next, 0, bytes, groups * length);
+            }
+            outer_product(block.from(0, at - features.first), rows.count, panel.from(at),
+                          panel.stride, length, ahead, sink.after(at).from(0, first));
+          }
         }
-        outer_product(block.from(0, at - features.first), rows.count, panel.from(at), panel.stride,
-                      length, ahead, sink.after(at).from(0, first));
-      }
-    }
-  });
+      });
 }
 
-/// Sizes with lanes along the rows. It is the first to read each column, so it also prefetches.
-template <int kVectors, class T>
-LINCLASS_INLINE void add_column_sizes(Block<const T> columns, Index length, const T* scale,
-                                      const Sink<T>& sizes, Index ahead, Prefetcher& rows_ahead) {
-  Vec<T> sums[1][kVectors] = {};
-  for (Index at = 0; at < length; ++at) {
-    rows_ahead.step();
-    LINCLASS_UNROLL
-    for (int v = 0; v < kVectors; ++v) {
-      const T* lanes = columns[at] + v * kLanes<T>;
-      if (v * kVectorBytes % kCacheLine == 0) prefetch(lanes, ahead);
-      sums[0][v] = multiply_add(absolute(load(lanes)), splat(scale[at]), sums[0][v]);
+/// Sizes with lanes along the rows. It is the first to read columns that are in place, so it
+/// prefetches `lead` bytes further down each.
+template <class T>
+LINCLASS_INLINE void add_column_sizes(Block<const T> columns, Index width, Index length,
+                                      const T* scale, const Sink<T> sizes, Index lead,
+                                      Prefetcher& prefetcher) {
+  Prefetcher ahead = prefetcher;
+  for_tile_widths<T>(width, [&](auto vectors, Span lanes) LINCLASS_INLINE_LAMBDA {
+    constexpr Index kVectors = decltype(vectors)::value;
+    for (Index lane = lanes.first; lane < lanes.end(); lane += kVectors * kLanes<T>) {
+      Vec<T> sums[1][kVectors] = {};
+      const T* column = columns.data + lane;
+      for (Index at = 0; at < length; ++at, column += columns.stride) {
+        ahead.step();
+        LINCLASS_UNROLL
+        for (Index v = 0; v < kVectors; ++v) {
+          if (v * kVectorBytes % kCacheLine == 0) prefetch(column + v * kLanes<T>, lead);
+          sums[0][v] =
+              multiply_add(absolute(load(column + v * kLanes<T>)), splat(scale[at]), sums[0][v]);
+        }
+      }
+      sizes(0, lane, sums);
     }
-  }
-  sizes(0, sums);
+  });
+  prefetcher = ahead;
 }
 
 template <class T>
-void multiply_chain_rows(const Product<T>& product, Span rows) {
+LINCLASS_NOINLINE void multiply_chain_rows(const Product<T>& product, Span rows) {
   constexpr Index kWidth = Index{kTileVectors} * kLanes<T>;
-  constexpr Index kAhead = 8 * kCacheLine;
   const Operand<T>& operand = product.operand;
   const auto sink = Sink<T>::adding_bias(product.scores, product.bias, true);
   const auto sizes = Sink<T>::adding_constant({product.sizes, 0}, &operand.size_floor);
   const Index panel_steps = operand.features * (1 + divide_up(operand.classes, kTileLines));
   const Index turn_steps = rows.count * operand.features * kSizeOf<T> / kCacheLine;
-  Prefetcher following =
+  Prefetcher ahead =
       following_rows(product.input, rows, divide_up(rows.count, kWidth) * panel_steps + turn_steps);
   for (Index at = 0; at < operand.features; at += product.plan.block_features) {
     const Span features = piece(at, product.plan.block_features, operand.features);
-    const Block<const T> block =
-        load_columns(product.input, rows, features, product.buffer, following);
-    const Index ahead = block.data == product.buffer ? 0 : kAhead;
-    for (Index first = 0; first < rows.count; first += kWidth) {
-      const Index width = std::min(kWidth, rows.count - first);
-      with_constant<kTileVectors>(divide_up(width, kLanes<T>), [&](auto vectors) {
-        add_column_sizes<vectors()>(block.from(0, first), features.count,
-                                    operand.feature_scale + at, sizes.after(at).from(0, first),
-                                    ahead, following);
-      });
+    const Block<const T> block = load_columns(product.input, rows, features, product.buffer, ahead);
+    const bool in_place = block.data != product.buffer;
+    // Both sums take their turn while a part is in the first cache, and the next is on its way.
+    const Index part = in_place && features.count > 4 ? kWidth : rows.count;
+    for (Index first = 0; first < rows.count; first += part) {
+      const Index width = std::min(part, rows.count - first);
+      add_column_sizes(block.from(0, first), width, features.count, operand.feature_scale + at,
+                       sizes.after(at).from(0, first), in_place ? 8 * kCacheLine : 0, ahead);
       outer_product(operand.rows.from(0, at), operand.classes, block.from(0, first), width,
-                    features.count, following, sink.after(at).from(0, first));
+                    features.count, ahead, sink.after(at).from(0, first));
     }
   }
 }

@@ -25,7 +25,8 @@ Status read_biases(const Definition& definition, Packed<T>& model) {
     const auto value = static_cast<T>(bias[c]);
     const Index is_dead = bias[c] == -kInfinity<double> ? 1 : 0;
     const Index is_remote = may_mask && value < kMaskingBias<T> && value == bias[c] ? 1 : 0;
-    narrow[c] = value;
+    // Only a dead class has -infinity here; one that overflows makes every row unsafe.
+    narrow[c] = is_dead != 0 ? value : std::max(value, std::numeric_limits<T>::lowest());
     size[c] = is_dead + is_remote != 0 ? 0 : std::abs(value);
     invalid += bias[c] < kInfinity<double> ? 0 : 1;
     dead += is_dead;

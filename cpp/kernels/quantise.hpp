@@ -20,50 +20,62 @@ struct Quantised {
   Vec<T> residual;  ///< ||e||, or NaN if the row is not finite.
 };
 
-/// Writes q_d + offset for at most one vector of rows.
-template <class T>
+/// Writes q_d + offset for at most one vector of rows. Without kGains, every gain is 1.
+template <bool kGains, class T>
 Quantised<T> quantise(Block<const T> rows, Index count, Index features, const T* gain,
                       ByteFormat format, Block<std::uint8_t> bytes, Prefetcher& prefetcher) {
   using V = Vec<T>;
-  V largest[kLanes<T>] = {};
+  const auto gained = [gain](const T* row, Index at, auto fetch) LINCLASS_INLINE_LAMBDA {
+    return kGains ? fetch(row) * load(gain + at) : held(fetch(row));
+  };
+  // With one row, folding a vector of them would take longer than the row does.
+  const auto by_row = [count](V* vectors, auto combine) LINCLASS_INLINE_LAMBDA {
+    if (count == 1) return across(vectors[0], combine);
+    std::fill(vectors + count, vectors + kLanes<T>, V{});
+    return fold<kLanes<T>>(vectors, combine);
+  };
+  V largest[kLanes<T>];
   for (Index row = 0; row < count; ++row) {
-    V found{};
-    for_each_vector<T>(features, [&](Index at, auto fetch) LINCLASS_INLINE_LAMBDA {
-      found = larger(absolute(fetch(rows[row]) * load(gain + at)), found);
-    });
-    largest[row] = found;
+    const T* from = rows[row];
+    V found[2] = {};
+    for_each_vector_in_turn<T>(
+        features, [&](auto turn, Index at, auto fetch) LINCLASS_INLINE_LAMBDA {
+          found[turn] = larger(absolute(gained(from, at, fetch)), found[turn]);
+        });
+    largest[row] = larger(found[0], found[1]);
   }
   Quantised<T> result;
-  result.largest = larger(fold<kLanes<T>>(largest, Larger{}), splat(T{kSmallestRow}));
+  result.largest = larger(by_row(largest, Larger{}), splat(T{kSmallestRow}));
   const V scales = static_cast<T>(format.levels) / result.largest;
   result.step = 1 / scales;
 
   const V rounder = splat(kRounder<T> + static_cast<T>(format.offset));
   Prefetcher ahead = prefetcher;
-  V lengths[kLanes<T>] = {};
-  V residuals[kLanes<T>] = {};
+  V lengths[kLanes<T>];
+  V residuals[kLanes<T>];
   for (Index row = 0; row < count; ++row) {
     const V scale = splat(scales[row]);
     const T* from = rows[row];
     std::uint8_t* to = bytes[row];
-    V length{};
-    V residual{};
-    for_each_vector<T>(features, [&](Index at, auto fetch) LINCLASS_INLINE_LAMBDA {
-      ahead.step();
-      const V value = fetch(from) * load(gain + at);
-      const V rounded = multiply_add(value, scale, rounder);
-      store_low_bytes(to + at, Ints<T>(rounded));
-      const V minus_integer = rounder - rounded;
-      const V lost = multiply_add(value, scale, minus_integer);
-      length = multiply_add(minus_integer, minus_integer, length);
-      residual = multiply_add(lost, lost, residual);
-    });
-    lengths[row] = length;
-    residuals[row] = residual;
+    V length[2] = {};
+    V residual[2] = {};
+    for_each_vector_in_turn<T>(
+        features, [&](auto turn, Index at, auto fetch) LINCLASS_INLINE_LAMBDA {
+          ahead.step();
+          const V value = gained(from, at, fetch);
+          const V rounded = multiply_add(value, scale, rounder);
+          store_low_bytes(to + at, Ints<T>(rounded));
+          const V minus_integer = rounder - rounded;
+          const V lost = multiply_add(value, scale, minus_integer);
+          length[turn] = multiply_add(minus_integer, minus_integer, length[turn]);
+          residual[turn] = multiply_add(lost, lost, residual[turn]);
+        });
+    lengths[row] = length[0] + length[1];
+    residuals[row] = residual[0] + residual[1];
   }
   prefetcher = ahead;
-  result.length = square_root(fold<kLanes<T>>(lengths, Add{}));
-  result.residual = square_root(fold<kLanes<T>>(residuals, Add{}));
+  result.length = square_root(by_row(lengths, Add{}));
+  result.residual = square_root(by_row(residuals, Add{}));
   return result;
 }
 

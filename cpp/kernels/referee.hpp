@@ -32,17 +32,19 @@ class Referee {
   }
 
   /// The best class of the open row, or null after giving up. `leader` has the top upper bound.
-  LINCLASS_NOINLINE const Candidate* best(Index leader) {
+  /// Scoring the leader first halves the screen's margin, at the cost of scoring its centre too.
+  LINCLASS_NOINLINE const Candidate* best(Index leader, bool leader_first) {
+    const bool shifted = tile_.screened && leader_first;
     Candidate* list = scratch_.candidates;
     count_ = 0;
     if (terms.is_safe()) {
       list[count_++] = from_tile(leader);
-      if (tile_.screened) estimate_with_shift();
+      if (shifted) estimate_with_shift();
       collect(in_tile_units(list[0].lower), kInfinity<T>, leader);
     } else {
       collect_all();
     }
-    if (!narrow(tile_.screened ? 1 : 0, 1)) return nullptr;
+    if (!narrow(shifted ? 1 : 0, 1)) return nullptr;
     const Candidate* winner = list;
     for (Index i = 1; i < count_; ++i) {
       if (beats(list[i], *winner)) winner = list + i;

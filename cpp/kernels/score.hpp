@@ -61,10 +61,12 @@ LINCLASS_NOINLINE bool score_by_screen(const Job<T>& job, Span rows, const Scrat
   Prefetcher ahead =
       following_rows(job.input, rows, rows.count * divide_up(features, kLanes<T>) + product_steps);
   T* row_step = scratch.row_value;
-  for (Index first = 0; first < rows.count; first += kLanes<T>) {
-    const auto rounded =
-        quantise(loaded.from(first), std::min<Index>(kLanes<T>, rows.count - first), features,
-                 screen.feature_gain, job.screen->format, bytes.from(first), ahead);
+  // Rows are read twice, so those done together have to fit the first cache.
+  const Index together = std::clamp<Index>(16384 / (features * kSizeOf<T>), 1, kLanes<T>);
+  const auto round = screen.has_gains ? quantise<true, T> : quantise<false, T>;
+  for (Index first = 0; first < rows.count; first += together) {
+    const auto rounded = round(loaded.from(first), std::min(together, rows.count - first), features,
+                               screen.feature_gain, job.screen->format, bytes.from(first), ahead);
     // The small constant is for underflow in the residual and in the score.
     const Vec<T> in_steps = rounded.residual + screen.length_share * rounded.length + T(0x1p-10);
     store(scratch.row_error + first, in_steps * rounded.step + screen.error_floor);

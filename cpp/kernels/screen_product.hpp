@@ -15,12 +15,14 @@ struct ScreenSink {
   const std::int32_t* correction;
 
   template <std::size_t kLines, std::size_t kVectors>
-  LINCLASS_INLINE void operator()(Index first, const I32 (&sums)[kLines][kVectors]) const {
+  LINCLASS_INLINE void operator()(Index first, Index lane,
+                                  const I32 (&sums)[kLines][kVectors]) const {
     using Part = typename VectorOf<std::int32_t, 4 * kLanes<T>>::type;
     constexpr int kParts = kLanes<std::int32_t> / kLanes<T>;
-    const ScreenSink sink = *this;
+    const ScreenSink sink{out.from(0, lane), row_step, class_step + lane, bias + lane,
+                          correction + lane};
     LINCLASS_UNROLL
-    for (int v = 0; v < int{kVectors}; ++v) {
+    for (Index v = 0; v < Index{kVectors}; ++v) {
       // The sum may have wrapped around; the difference is the true product, which fits.
       const auto offset = Vec<std::uint32_t>(load(sink.correction + v * kLanes<std::int32_t>));
       LINCLASS_UNROLL
@@ -31,7 +33,7 @@ struct ScreenSink {
           Part part;
           std::memcpy(&part, reinterpret_cast<const char*>(&product) + p * sizeof part,
                       sizeof part);
-          const int at = (v * kParts + p) * kLanes<T>;
+          const Index at = (v * kParts + p) * kLanes<T>;
           const Vec<T> scaled = __builtin_convertvector(part, Vec<T>) * load(sink.class_step + at);
           store(sink.out[first + i] + at,
                 multiply_add(scaled, splat(sink.row_step[first + i]), load(sink.bias + at)));

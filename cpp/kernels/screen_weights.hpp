@@ -25,9 +25,9 @@ void find_centre(const Operand<T>& operand, T* centre) {
 }
 
 /// For each feature, the power of two nearest its share of the centred, unit-length weights. Large
-/// weights go with small features, so the gains even out both.
+/// weights go with small features, so the gains even out both. False if all are 1.
 template <class T>
-void find_gains(const Operand<T>& operand, const T* centre, T* gain) {
+bool find_gains(const Operand<T>& operand, const T* centre, T* gain) {
   const Index features = operand.features;
   for (Index c = 0; c < operand.classes; ++c) {
     const T* row = operand.rows[c];
@@ -54,6 +54,7 @@ void find_gains(const Operand<T>& operand, const T* centre, T* gain) {
     const double exponent = uneven && !std::isnan(gain[d]) ? std::round(gain[d] - mean) : 0;
     gain[d] = std::ldexp(T{1}, static_cast<int>(std::clamp(exponent, -30.0, 30.0)));
   }
+  return uneven;
 }
 
 /// Fills the panels, steps and corrections. Leaves ||w_c|| in class_error and ||e_c|| in `lost`.
@@ -71,7 +72,8 @@ void quantise_weights(const Operand<T>& operand, const T* centre, const T* inver
     for (Index i = 0; i < count; ++i) {
       for (Index d = 0; d < features; ++d) centred[i][d] = operand.rows[first + i][d] - centre[d];
     }
-    const auto rounded = quantise<T>(centred, count, features, inverse_gain, {127, 0}, bytes, idle);
+    const auto rounded =
+        quantise<true, T>(centred, count, features, inverse_gain, {127, 0}, bytes, idle);
     store(screen.step + first, rounded.step);
     store(screen.class_error + first, (rounded.length + rounded.residual) * rounded.step);
     store(lost + first, rounded.residual * rounded.step);
@@ -96,7 +98,7 @@ void prepare_screen(Packed<T>& model, ByteFormat format, T* centre, T* buffer) {
   Screen<T>& screen = model.screen;
   if (*std::max_element(operand.class_scale, operand.class_scale + classes) > kScreenRange) return;
   find_centre(operand, centre);
-  find_gains(operand, centre, screen.feature_gain);
+  screen.has_gains = find_gains(operand, centre, screen.feature_gain);
 
   T* lost = buffer;
   T* inverse_gain = lost + padded<T>(classes);

@@ -37,13 +37,16 @@ struct Sink {
   }
 
   template <std::size_t kLines, std::size_t kVectors>
-  LINCLASS_INLINE void operator()(Index first, const Vec<T> (&sums)[kLines][kVectors]) const {
+  LINCLASS_INLINE void operator()(Index line, Index lane,
+                                  const Vec<T> (&sums)[kLines][kVectors]) const {
     const auto put_all = [&](bool broadcast) LINCLASS_INLINE_LAMBDA {
-      const Sink sink{out, addend, broadcast};
+      Sink sink = Sink{out, addend, broadcast}.from(line, lane);
       LINCLASS_UNROLL
-      for (int i = 0; i < int{kLines}; ++i) {
+      for (const auto& line_sums : sums) {
         LINCLASS_UNROLL
-        for (int v = 0; v < int{kVectors}; ++v) sink.put(first + i, v * kLanes<T>, sums[i][v]);
+        for (Index v = 0; v < Index{kVectors}; ++v) sink.put(0, v * kLanes<T>, line_sums[v]);
+        sink.out.data = stepped(sink.out.data, out.stride);
+        sink.addend.data = stepped(sink.addend.data, addend.stride);
       }
     };
     if (one_addend_a_line) return put_all(true);

@@ -54,7 +54,7 @@ LINCLASS_INLINE bool add_sparse_run(const SparseRun<T, Position>& run, const Ope
                   multiply_add(splat(value), load(panel[feature] + v * kLanes<T>), sums[0][v]);
             }
           });
-          Sink<T>{{scores + first, 0}, {addend + first, 0}, false}(0, sums);
+          Sink<T>{{scores + first, 0}, {addend + first, 0}, false}(0, 0, sums);
         });
   }
   return valid;

@@ -34,8 +34,8 @@ void store_values(const Tile<T>& tile, Index columns, const Request& request) {
 }
 
 /// Writes the label of each chosen class, `spacing` labels apart.
-template <class Label, class Int>
-LINCLASS_INLINE void store_entries(const Int* chosen, Index count, const void* entries,
+template <class Label, class Classes>
+LINCLASS_INLINE void store_entries(const Classes chosen, Index count, const void* entries,
                                    Index classes, char* __restrict out, Index spacing) {
   const auto entry = [&](Index c) LINCLASS_INLINE_LAMBDA {
     return read<Label>(static_cast<const char*>(entries) + c * kSizeOf<Label>, false);
@@ -47,17 +47,17 @@ LINCLASS_INLINE void store_entries(const Int* chosen, Index count, const void* e
     }
   };
   if (entries == nullptr) {
-    const auto itself = [](Int c) LINCLASS_INLINE_LAMBDA { return static_cast<Label>(c); };
+    const auto itself = [](auto c) LINCLASS_INLINE_LAMBDA { return static_cast<Label>(c); };
     return spacing == 1 ? run(Constant<1>{}, itself) : run(spacing, itself);
   }
   if (classes > 2 || spacing != 1) return run(spacing, entry);
   const Label first = entry(0);
   const Label last = entry(classes - 1);
-  run(Constant<1>{}, [&](Int c) LINCLASS_INLINE_LAMBDA { return c == 0 ? first : last; });
+  run(Constant<1>{}, [&](auto c) LINCLASS_INLINE_LAMBDA { return c == 0 ? first : last; });
 }
 
-template <class Int>
-LINCLASS_NOINLINE void store_labels(const Int* chosen, Index count, const LabelTable& table,
+template <class Classes>
+LINCLASS_NOINLINE void store_labels(const Classes chosen, Index count, const LabelTable& table,
                                     Index classes, void* labels, Index first, Index spacing = 1) {
   const Index size = table.entry_size;
   char* out = static_cast<char*>(labels) + first * size;

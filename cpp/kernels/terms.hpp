@@ -82,6 +82,7 @@ class Terms {
 
   Wide separation_of(Index i, Index j) { return separation(model_.weights, i, j, line(1)); }
 
+  [[nodiscard]] bool has_overflowed_bias(Index c) const { return std::isinf(model_.bias_size[c]); }
   [[nodiscard]] bool is_dead(Index c) const { return model_.bias[c] == -kInfinity<double>; }
 
  private:

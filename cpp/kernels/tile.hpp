@@ -160,6 +160,12 @@ struct Leader {
   unsigned doubtful;  ///< Lanes where another upper bound reaches this class's lower bound.
 };
 
+constexpr Index kLeaderGroup = 4;
+
+template <class T>
+LINCLASS_INLINE Leader<T> find_leader_by_groups(const RowStrip<T>& strip, const T* class_error,
+                                                Vec<T> error);
+
 /// With kBelow, only upper bounds below `ceiling` take part.
 template <bool kBelow = false, class Strip, class T>
 LINCLASS_INLINE Leader<T> find_leader(const Strip& strip, const T* class_error, Vec<T> error,
@@ -170,6 +176,10 @@ LINCLASS_INLINE Leader<T> find_leader(const Strip& strip, const T* class_error, 
   V second = lowest;
   V best_error{};
   Ints<T> place{};
+  if constexpr (Strip::kOneRow && !kBelow) {
+    if (strip.classes >= 3 * kLeaderGroup * kLanes<T>)
+      return find_leader_by_groups(strip, class_error, error);
+  }
   strip.for_each([&](V scores, Index at) LINCLASS_INLINE_LAMBDA {
     const V scale = strip.of_class(class_error, at);
     V upper = multiply_add(error, scale, scores);
@@ -188,6 +198,54 @@ LINCLASS_INLINE Leader<T> find_leader(const Strip& strip, const T* class_error, 
   } else {
     return {best, place, not_less(second, multiply_add(error, -2 * best_error, best))};
   }
+}
+
+/// For a long row: ranks only the maxima of each group of vectors, then looks into the best group.
+template <class T>
+LINCLASS_INLINE Leader<T> find_leader_by_groups(const RowStrip<T>& strip, const T* class_error,
+                                                Vec<T> error) {
+  using V = Vec<T>;
+  constexpr Index kSpan = kLeaderGroup * kLanes<T>;
+  V best = splat(-kInfinity<T>);
+  V second = best;
+  Ints<T> place{};
+  const auto upper_at = [&](Index at) LINCLASS_INLINE_LAMBDA {
+    return multiply_add(error, load(class_error + at), load(strip.scores + at));
+  };
+  const auto rank = [&](V upper, Index at) LINCLASS_INLINE_LAMBDA {
+    place = upper > best ? splat(static_cast<IntFor<T>>(at)) : place;
+    second = larger(smaller(upper, best), second);
+    best = larger(upper, best);
+  };
+  const Index grouped = strip.classes / kSpan * kSpan;
+  for (Index at = 0; at < grouped; at += kSpan) {
+    rank(larger(larger(upper_at(at), upper_at(at + kLanes<T>)),
+                larger(upper_at(at + 2 * kLanes<T>), upper_at(at + 3 * kLanes<T>))),
+         at);
+  }
+  RowStrip<T>{strip.scores + grouped, strip.classes - grouped, 0}.for_each(
+      [&](V scores, Index at) LINCLASS_INLINE_LAMBDA {
+        rank(multiply_add(error, load(class_error + grouped + at), scores), grouped + at);
+      });
+
+  const V top = across(best, Larger{});
+  const int lane = lowest_lane(not_less(best, top));
+  const Index first = place[lane];
+  Index label = first + lane;
+  V rival = splat(-kInfinity<T>);
+  if (first < grouped) {
+    V leading = rival;
+    LINCLASS_UNROLL
+    for (Index at = first; at < first + kSpan; at += kLanes<T>) {
+      const V upper = upper_at(at);
+      label = (not_less(upper, top) >> lane & 1U) != 0 ? at + lane : label;
+      rival = larger(smaller(upper, leading), rival);
+      leading = larger(upper, leading);
+    }
+  }
+  const V lower = multiply_add(error, splat(-2 * class_error[label]), top);
+  return {top, splat(static_cast<IntFor<T>>(label)),
+          not_less(larger(rival, second), lower) | (not_less(best, lower) & ~(1U << lane))};
 }
 
 }  // namespace

@@ -20,11 +20,35 @@ LINCLASS_INLINE void turn_square(Block<const T> from, Index lines, Index length,
     square[i] =
         held(kLength < kLanes<T> / 2 ? load_first(source, length) : load_up_to(source, length));
   }
-  transpose(square);
+  transpose<Unzip, kLanes<T>>(square);
   T* result = to.data;
   LINCLASS_UNROLL
   for (int i = 0; i < kLength; ++i, result = stepped(result, to.stride)) {
     if (i < length) store_up_to(result, square[i], width);
+  }
+}
+
+/// For whole vectors of short lines without gaps: one load takes several of them.
+template <int kLength, class T>
+LINCLASS_INLINE void turn_records(const T* from, Index lines, Index length, Block<T> to,
+                                  Prefetcher& ahead) {
+  constexpr int kPerVector = kLanes<T> / kLength;
+  const Ints<T> spread =
+      lane_numbers<T>() / kLength * static_cast<IntFor<T>>(length) + lane_numbers<T>() % kLength;
+  const Index step = kPerVector * length;
+  for (Index first = 0; first < lines; first += kLanes<T>) {
+    Vec<T> fields[kLength];
+    LINCLASS_UNROLL
+    for (int i = 0; i < kLength; ++i, from = stepped(from, step)) {
+      if (i % (kCacheLine / kVectorBytes) == 0) ahead.step();
+      fields[i] = length == kLength ? held(load(from)) : permute(load_first(from, step), spread);
+    }
+    transpose<Deal, kLength>(fields);
+    T* result = to.data + first;
+    LINCLASS_UNROLL
+    for (int i = 0; i < kLength; ++i, result = stepped(result, to.stride)) {
+      if (i <= kLength / 2 || i < length) store(result, fields[i]);
+    }
   }
 }
 
@@ -53,6 +77,10 @@ LINCLASS_NOINLINE void turn(Block<const T> from, Index lines, Index length, Bloc
   }
   if (const Index rest = length - whole_length; rest > 0) {
     with_square_side<T>(rest, [&](auto side) {
+      if constexpr (side() < kSide) {
+        if (from.stride == rest && length == rest && rest > 1)
+          return turn_records<side()>(from.data, whole_lines, rest, to, ahead);
+      }
       for (Index i = 0; i < whole_lines; i += kSide) {
         turn_square<kSide, side()>(from.from(i, whole_length), kSide, rest % kSide,
                                    to.from(whole_length, i), kSide, ahead);

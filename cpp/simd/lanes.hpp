@@ -74,6 +74,21 @@ LINCLASS_INLINE void for_each_vector(Index length, Body body) {
   }
 }
 
+/// The same for a body that keeps two chains of results, and is told which one to extend.
+template <class T, class Body>
+LINCLASS_INLINE void for_each_vector_in_turn(Index length, Body body) {
+  Index at = 0;
+  for (; at + 2 * kLanes<T> <= length; at += 2 * kLanes<T>) {
+    body(Constant<0>{}, at, [at](const T* line) LINCLASS_INLINE_LAMBDA { return load(line + at); });
+    body(Constant<1>{}, at + kLanes<T>,
+         [at](const T* line) LINCLASS_INLINE_LAMBDA { return load(line + at + kLanes<T>); });
+  }
+  for_each_vector<T>(length - at, [&](Index rest, auto fetch) LINCLASS_INLINE_LAMBDA {
+    body(Constant<0>{}, at + rest,
+         [&](const T* line) LINCLASS_INLINE_LAMBDA { return fetch(line + at); });
+  });
+}
+
 template <class T>
 constexpr unsigned kAllLanes = (1U << kLanes<T>)-1;
 
@@ -123,20 +138,27 @@ LINCLASS_INLINE V fold(const V* vectors, Combine combine) {
   }
 }
 
-/// Transposes a square of vectors in place. The compiler drops the work for unused results.
-template <int kStage = 1, class V>
+/// The even or odd lanes of a, then those of b.
+template <class E, int kStage, int kOdd>
+struct Deal {
+  static constexpr int source(int lane) { return 2 * lane + kOdd; }
+};
+
+/// With Unzip, transposes a square of vectors in place. With Deal, turns kCount vectors of records
+/// into one vector for each of their kCount fields. The compiler drops the work for unused results.
+template <template <class, int, int> class Split, int kCount, int kStage = 1, class V>
 LINCLASS_INLINE void transpose(V* square) {
   using E = LaneOf<V>;
-  if constexpr (kStage < kLanes<E>) {
+  if constexpr (kStage < kCount) {
     LINCLASS_UNROLL
-    for (int i = 0; i < kLanes<E>; ++i) {
+    for (int i = 0; i < kCount; ++i) {
       if ((i & kStage) != 0) continue;
       const V a = square[i];
       const V b = square[i + kStage];
-      square[i] = shuffle<Unzip<E, kStage, 0>>(a, b);
-      square[i + kStage] = shuffle<Unzip<E, kStage, 1>>(a, b);
+      square[i] = shuffle<Split<E, kStage, 0>>(a, b);
+      square[i + kStage] = shuffle<Split<E, kStage, 1>>(a, b);
     }
-    transpose<2 * kStage>(square);
+    transpose<Split, kCount, 2 * kStage>(square);
   }
 }
 

@@ -11,7 +11,7 @@ from . import _parameters
 from ._arrays import Array, is_dask
 from ._errors import check_out, explain
 from ._inputs import score_converted
-from ._linclass import Engine, Kind, Link, Op, Refusal
+from ._linclass import Engine, Kind, Link, Op, Predictor, Refusal
 
 Entry = Callable[..., Any]
 
@@ -38,7 +38,7 @@ def _score_block(op: str, k: tuple[int, ...], model: "LinearModel", block: objec
     return model._score(op, block, None, *k)
 
 
-class LinearModel:
+class LinearModel(Predictor):
     """An immutable classifier that any number of threads may share."""
 
     __slots__ = (
@@ -48,7 +48,6 @@ class LinearModel:
         "_engine",
         "_entries",
         "_feature_names",
-        "_labels",
         "_link",
         "_ties",
         "_weights",
@@ -94,7 +93,8 @@ class LinearModel:
         self._weights = self._engine.weights()[0] if binary else self._engine.weights()
         self._bias = _parameters.frozen(_parameters.narrowed_if_exact(biases, self._weights.dtype))
         self._entries: dict[str, Entry] = {}
-        self._labels = self._entry("labels")
+        if not self._classes.dtype.hasobject:
+            self._attach(self._engine)
 
     @property
     def weights(self) -> Array:
@@ -134,15 +134,6 @@ class LinearModel:
     def n_parameters(self) -> int:
         """Weights and biases: C(D + 1), or D + 1 if binary."""
         return self._weights.size + self._bias.size
-
-    def predict(self, X: object, out: "Array | None" = None) -> Any:
-        """The label of each row, as real arithmetic gives it."""
-        # The first half of `_score`, without the cost of calling it.
-        try:
-            result = self._labels(X, out)
-        except Refusal as refusal:
-            raise explain(refusal, X, self._weights.shape, out) from None
-        return result if result is not None else self._score("labels", X, out)
 
     def decision_function(self, X: object, out: "Array | None" = None) -> Any:
         """The scores: (N, C), or (N,) if binary. A threshold does not move them."""
