@@ -1,6 +1,7 @@
 """Turns array-likes into NumPy arrays of real numbers, or says why not."""
 
 import sys
+from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -28,12 +29,17 @@ def is_dask(values: object) -> bool:
     return not is_from(type(values), "xarray", "DataArray") or bool(getattr(values, "chunks", ()))
 
 
+def _one_of_each_type(values: object) -> Iterable[object]:
+    """From the items of a list or tuple, which NumPy converts one by one."""
+    items = values if isinstance(values, list | tuple) else (values,)
+    return dict(zip(map(type, items), items, strict=True)).values()
+
+
 def refuse_masked(values: object, name: str) -> None:
     masked = sys.modules.get("numpy.ma")  # Nothing is masked before that is imported.
     if masked is None:
         return
-    items = values if isinstance(values, list | tuple) else (values,)
-    if any(issubclass(kind, masked.MaskedArray) for kind in set(map(type, items))):
+    if any(isinstance(item, masked.MaskedArray) for item in _one_of_each_type(values)):
         raise TypeError(f"{name} is a masked array; fill or drop the masked values first")
 
 
@@ -60,7 +66,7 @@ def _as_array(values: object, name: str) -> Array:
     if type(values) is np.ndarray:
         return values
     refuse_masked(values, name)
-    if is_dask(values):
+    if "dask" in sys.modules and any(map(is_dask, _one_of_each_type(values))):
         raise TypeError(f"{name} is a Dask collection; call .compute() to gather it here")
     if hasattr(type(values), "__dlpack__") and not isinstance(values, np.ndarray):
         from ._tensors import tensor_view

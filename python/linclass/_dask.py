@@ -39,14 +39,21 @@ def _score_partition(part: Any, model: object, score: Score, partition_info: Any
     return _score_block(part, model, score, (partition_info["number"],))
 
 
+def _score_no_rows(score: Score, model: object, no_rows: Any, shape: tuple[float, ...]) -> Any:
+    """Checks the call now, and gives the types of the result. Errors show the true shape."""
+    try:
+        return score(model, no_rows)
+    except ValueError as error:
+        raise ValueError(str(error).replace(str(no_rows.shape), str(shape), 1)) from None
+
+
 def _score_array(score: Score, model: object, shared: object, X: Any) -> Any:
     if X.ndim == 0 or np.isnan(X.shape[-1]):
         raise ValueError(f"X must have a known number of features, got shape {X.shape}")
     if X.ndim == 1:
         rows = _score_array(score, model, shared, X[np.newaxis])
         return tuple(part[0] for part in rows) if isinstance(rows, tuple) else rows[0]
-    # Scoring no rows checks the call now, and gives the types of the result.
-    empty = score(model, np.empty((0, *X.shape[1:]), X.dtype))
+    empty = _score_no_rows(score, model, np.empty((0, *X.shape[1:]), X.dtype), X.shape)
     if X.numblocks[1] > 1:
         # Whole rows, in blocks that are no larger than before.
         height = max(X.chunksize[0] // X.numblocks[1], 1)
@@ -59,7 +66,7 @@ def _score_array(score: Score, model: object, shared: object, X: Any) -> Any:
 def _score_frame(score: Score, model: object, shared: object, X: Any, names: Names) -> Any:
     if not isinstance(positions(list(X.columns), names), range):
         X = X[list(names or ())]  # So that Dask reads only these from a file.
-    empty = score(model, X._meta)
+    empty = _score_no_rows(score, model, X._meta, (np.nan, len(X.columns)))
     meta = np.empty(0, object)
     return _as_arrays(X.map_partitions(_score_partition, shared, score, meta=meta), empty)
 

@@ -35,8 +35,7 @@ _linclass.register_input_types(SparseRow, Columns)
 
 @lru_cache(maxsize=256)
 def is_sparse(kind: type) -> bool:
-    ours = is_from(kind, "linclass", "SparseRow", "csr_array")
-    return ours or is_from(kind, "scipy", "sparray", "spmatrix")
+    return issubclass(kind, SparseRow) or is_from(kind, "scipy", "sparray", "spmatrix")
 
 
 def score_converted(

@@ -1,37 +1,26 @@
 """Sparse input that the extension does not take as it is, and the weights that it touches."""
 
 import copy
-from typing import Any, NamedTuple
+import sys
+from typing import Any
 
 import numpy as np
 
 from ._arrays import Array, real_array
 from ._inputs import SparseRow
 
-# Below this many weights, packing them all is quicker than picking some.
-_FEW_WEIGHTS = 1 << 14
 # Picking a weight costs about as much as packing this many.
-_PICKING_COST = 4
+_PICKING_COST = 10
 
 
-class csr_array(NamedTuple):
-    """CSR parts that SciPy has not tidied. The extension knows the format by this name."""
-
-    data: Array
-    indices: Array
-    indptr: Array
-    shape: tuple[int, ...]
-
-
-def readable(X: Any) -> SparseRow | csr_array:
+def readable(X: Any) -> Any:
     """The extension checks the indices themselves, as it reads them."""
     if isinstance(X, SparseRow):
         return SparseRow(*_stored(X.indices, X.values, "a SparseRow"))
-    if not isinstance(X, csr_array):
-        if len(X.shape) > 2:
-            raise ValueError(f"X must be 1-D or 2-D, got a sparse array of shape {X.shape}")
-        if X.format != "csr":
-            X = _converted(X)
+    if len(X.shape) > 2:
+        raise ValueError(f"X must be 1-D or 2-D, got a sparse array of shape {X.shape}")
+    if X.format != "csr":
+        X = _converted(X)
     indices, data = _stored(X.indices, X.data, "sparse X")
     indptr = _positions(X.indptr, "the indptr of sparse X")
     rows = X.shape[0] if len(X.shape) == 2 else 1
@@ -39,7 +28,17 @@ def readable(X: Any) -> SparseRow | csr_array:
         raise ValueError(
             f"X is a corrupt sparse matrix: its indptr has {len(indptr)} entries for {rows} rows"
         )
-    return csr_array(data, indices, indptr, X.shape)
+    unchanged = data is X.data and indices is X.indices and indptr is X.indptr
+    if unchanged and type(X).__name__ in ("csr_array", "csr_matrix"):
+        return X
+    return _csr(data, indices, indptr, X.shape)
+
+
+def _csr(data: Array, indices: Array, indptr: Array, shape: tuple[int, ...]) -> Any:
+    """Without the copies and checks of SciPy's constructor."""
+    matrix = sys.modules["scipy.sparse"].csr_array(shape)
+    matrix.data, matrix.indices, matrix.indptr = data, indices, indptr
+    return matrix
 
 
 def _line(values: object, name: str) -> Array:
@@ -95,7 +94,7 @@ def with_touched_weights(X: Any, weights: Array, out: object) -> tuple[Any, Arra
     X = readable(X)
     indices, features = X.indices, weights.shape[-1]
     is_row = isinstance(X, SparseRow)
-    if weights.size < _FEW_WEIGHTS or _PICKING_COST * len(indices) > features:
+    if _PICKING_COST * len(indices) > features:
         return X, weights
     if not is_row and X.shape[-1] != features:
         return X, weights
@@ -104,5 +103,7 @@ def with_touched_weights(X: Any, weights: Array, out: object) -> tuple[Any, Arra
     if isinstance(out, np.ndarray) and any(np.may_share_memory(out, a) for a in (weights, indices)):
         return X, weights
     touched = weights[..., indices] if len(indices) else weights[..., :1]
-    X = X._replace(indices=np.arange(len(indices)))
-    return X if is_row else X._replace(shape=(*X.shape[:-1], touched.shape[-1])), touched
+    places = np.arange(len(indices))
+    if is_row:
+        return SparseRow(places, X.values), touched
+    return _csr(X.data, places, X.indptr, (*X.shape[:-1], touched.shape[-1])), touched

@@ -43,13 +43,10 @@ def _torch_view(tensor: Any, name: str) -> Array:
         raise TypeError(
             f"{name} is a sparse or nested tensor; make it a SciPy sparse array or a dense tensor"
         )
-    array: Array
     try:
         # On the CPU, `force` only detaches a tensor and applies a pending negation.
         if tensor.dtype == torch.bfloat16:
-            array = tensor.detach().resolve_neg().view(torch.int16).numpy().view(BFLOAT16)
-        else:
-            array = tensor.numpy(force=True)
+            return np.asarray(tensor.detach().resolve_neg().view(torch.int16)).view(BFLOAT16)
+        return np.asarray(tensor.numpy(force=True))
     except TypeError:
         raise TypeError(f"{name} has dtype {tensor.dtype}; convert it with .float()") from None
-    return array

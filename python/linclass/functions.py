@@ -11,10 +11,13 @@ from ._arrays import Array, is_dask, one_or_two_axes, real_array
 from ._errors import explain
 from ._inputs import is_sparse, score_converted
 
+# Below this many weights, packing them all is quicker than picking those that sparse X touches.
+_FEW_WEIGHTS = 1 << 14
+
 
 def _score(native: Callable[..., Any], X: object, weights: Any, bias: object, out: object) -> Any:
     kind: type = type(X)
-    if kind is np.ndarray:
+    if kind is np.ndarray or (type(weights) is np.ndarray and weights.size < _FEW_WEIGHTS):
         try:
             result = native(X, weights, bias, out)
         except _linclass.Refusal as refusal:
@@ -28,7 +31,7 @@ def _score(native: Callable[..., Any], X: object, weights: Any, bias: object, ou
     if is_dask(X):
         return _lazily(partial(_score_block, native.__name__), (weights, bias), X, out)
     # A distance depends on the length of the weights, and so on all of them.
-    if is_sparse(kind) and native is not _linclass.distance:
+    if is_sparse(kind) and weights.size >= _FEW_WEIGHTS and native is not _linclass.distance:
         from ._sparse import with_touched_weights
 
         X, weights = with_touched_weights(X, weights, out)

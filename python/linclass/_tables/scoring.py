@@ -13,7 +13,7 @@ from .._linclass import Refusal
 from .table import Chunk, Encoded, Table
 
 # The most that is decoded at a time.
-_DECODED_BYTES = 2 << 20
+_DECODED_BYTES = 1 << 20
 
 
 def score_table(native: Native, table: Table, out: Any, weights_shape: Shape) -> Any:
@@ -47,8 +47,8 @@ def _parts(result: Any) -> tuple[Array, ...]:
     return result if isinstance(result, tuple) else (result,)
 
 
-def _whole(parts: Sequence[Any]) -> Any:
-    return parts[0] if len(parts) == 1 else tuple(parts)
+def _joined(parts: Sequence[Any], like: object) -> Any:
+    return tuple(parts) if isinstance(like, tuple) else parts[0]
 
 
 def _score_piece(native: Native, piece: Columns, out: object, table: Table, start: int) -> Any:
@@ -67,11 +67,11 @@ def _score_piece(native: Native, piece: Columns, out: object, table: Table, star
 
 
 def _score_object(native: Native, table: Table, out: Any) -> Any:
-    parts = _parts(_score_piece(native, next(_pieces(table)), None, table, 0))
+    result = _score_piece(native, next(_pieces(table)), None, table, 0)
     if out is None:
-        return _whole([part[0] for part in parts])
-    check_out(out, parts[0].shape[1:], parts[0].dtype)
-    out[np.newaxis] = parts[0]
+        return _joined([part[0] for part in _parts(result)], result)
+    check_out(out, result.shape[1:], result.dtype)
+    out[np.newaxis] = result
     return out
 
 
@@ -80,16 +80,16 @@ def _score_rows(native: Native, table: Table, out: Any) -> Any:
     piece = next(pieces)
     if piece.shape[0] == table.rows:
         return _score_piece(native, piece, out, table, 0)
-    empty = _parts(native(Columns(column[:0] for column in piece), None))
+    empty = native(Columns(column[:0] for column in piece), None)
     pieces = chain([piece], pieces)
     if out is not None:
-        return _score_into(native, table, pieces, out, empty[0])
+        return _score_into(native, table, pieces, out, empty)
     if table.rows is None:
         scored = [_parts(result) for _, result in _scored(native, table, pieces)]
-        return _whole([np.concatenate(parts) for parts in zip(*scored, strict=True)])
-    results = [np.empty((table.rows, *part.shape[1:]), part.dtype) for part in empty]
-    if len(results) == 1:
-        return _score_into(native, table, pieces, results[0], empty[0])
+        return _joined([np.concatenate(parts) for parts in zip(*scored, strict=True)], empty)
+    results = [np.empty((table.rows, *part.shape[1:]), part.dtype) for part in _parts(empty)]
+    if not isinstance(empty, tuple):
+        return _score_into(native, table, pieces, results[0], empty)
     for rows, result in _scored(native, table, pieces):
         for whole, part in zip(results, result, strict=True):
             whole[rows] = part
