@@ -129,7 +129,7 @@ def test_data_frames():
     original = make_pipeline(encoded, LogisticRegression()).fit(frame, y)
     assert_stands_in(lc.accelerate(original), original, frame)
     dropped = make_pipeline(ColumnTransformer([scaled]), LogisticRegression()).fit(frame, y)
-    np.testing.assert_array_equal(lc.accelerate(dropped).predict(frame), dropped.predict(frame))
+    assert_stands_in(lc.accelerate(dropped), dropped, frame)
     bayes = lc.accelerate(BernoulliNB(binarize=0.5)).fit(frame[["a", "b"]], y)
     with pytest.raises(ValueError, match="feature names"):
         bayes.predict(frame[["b", "a"]])
@@ -212,6 +212,14 @@ def test_partial_fit():
             estimator.partial_fit(X[batch], y[batch], classes=np.unique(y))
         assert_stands_in(accelerated, original, X)
     assert not hasattr(lc.accelerate(LogisticRegression()), "partial_fit")
+
+
+def test_nan_in_a_dropped_column_is_answered_as_before():
+    X, y = wine()
+    X[::2, 0] = np.nan
+    columns = ColumnTransformer([("unused", "drop", [0])], remainder="passthrough")
+    original = make_pipeline(columns, LogisticRegression()).fit(X, y)
+    np.testing.assert_array_equal(lc.accelerate(original).predict(X), original.predict(X))
 
 
 def test_bad_input_is_an_error():

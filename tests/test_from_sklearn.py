@@ -371,9 +371,22 @@ def test_feature_names_and_columns_by_name():
             frame, y
         )
         model = assert_imports(pipeline, frame)
-        assert model.feature_names == tuple(frame.columns)
+        used = ["c0", "c4", "c5", "c6", "c7", "c12"] if first is columns else frame.columns
+        assert model.feature_names == tuple(used)
         reordered = frame[frame.columns[::-1]]
         np.testing.assert_array_equal(model.predict(reordered), pipeline.predict(frame))
+
+
+def test_columns_dropped_by_name_may_hold_anything():
+    pandas = pytest.importorskip("pandas")
+    X, y = wine()
+    frame = pandas.DataFrame({"id": "text", "a": X[:, 0], "gaps": np.nan, "b": X[:, 6]})
+    columns = ColumnTransformer([("unused", "drop", ["id", "gaps"])], remainder=StandardScaler())
+    model = assert_imports(make_pipeline(columns, LogisticRegression()).fit(frame, y), frame)
+    assert model.feature_names == ("a", "b")
+    numbers = frame[["a", "b"]]
+    by_position = make_pipeline(ColumnTransformer([("b", "passthrough", [1])]), RidgeClassifier())
+    assert assert_imports(by_position.fit(numbers, y), numbers).feature_names == ("a", "b")
 
 
 def test_a_folded_scaler_keeps_a_large_mean():

@@ -61,6 +61,15 @@ def test_binary_and_multilabel(n_outputs):
     assert not np.any(model.predict(np.zeros(13)))
 
 
+@pytest.mark.parametrize("labels", LABELS)
+def test_the_caller_names_the_classes(from_tensors, labels):
+    layer, X = trained_layer(1)
+    classes = LABELS[labels][:2]
+    model = from_tensors(layer.state_dict(), classes=classes)
+    assert model.classes.dtype == classes.dtype
+    assert_same_labels(model, X.numpy(), classes[(layer(X) > 0).long().numpy()[:, 0]], 1e-5)
+
+
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32", "float64"])
 def test_weights_widen_exactly(from_tensors, dtype):
     layer = trained_layer(3)[0].to(getattr(torch, dtype))

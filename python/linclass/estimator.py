@@ -1,5 +1,7 @@
 """A scikit-learn classifier that fits as before and predicts with linclass."""
 
+# mypy: disable-error-code="import-untyped"
+
 import contextlib
 import copy
 from collections.abc import Callable
@@ -129,7 +131,7 @@ class AcceleratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
                 convert = self._to_indicator if method == "predict" else None
                 return result if convert is None else convert(result)
         # Input that linclass refuses gets scikit-learn's own error, or its answer: a column that
-        # the pipeline drops may hold text or NaN.
+        # the pipeline drops may hold NaN.
         return getattr(self.estimator_, method)(X)
 
     def __getattr__(self, name: str) -> Any:

@@ -1,6 +1,6 @@
 """Affine functions of a model's input, which importers compose into weights and a bias."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -112,6 +112,12 @@ class Affine:
         weights[~is_input] = self.products[self.source[~is_input] - self.n_features]
         weights *= self.gain[:, None]
         return weights
+
+    def of_named_features(self, names: Collection[str]) -> Self:
+        """Return the same function of fewer features. The others must have no weight."""
+        kept = {name: at for at, name in enumerate(self.feature_names or ()) if name in names}
+        narrow = self.identity(len(kept), list(kept))
+        return narrow._from_matrix(self.matrix()[:, list(kept.values())], self.offset)
 
     def equals(self, other: "Affine") -> bool:
         return self is other or (

@@ -1,5 +1,7 @@
 """Reading a scikit-learn classifier through the pipelines and meta-estimators around it."""
 
+# mypy: disable-error-code="import-untyped"
+
 import math
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,7 +14,7 @@ from linclass.importers.affine import Affine, check_expansion, concatenate
 from linclass.importers.rule import Rule
 from linclass.importers.sklearn.linear import LINEAR_CLASSIFIERS
 from linclass.importers.sklearn.step import NotLinearError, Step
-from linclass.importers.sklearn.transformers import fold
+from linclass.importers.sklearn.transformers import columns_read_by_name, fold
 from linclass.models import LinearModel
 
 _REFUSALS: dict[str | None, str] = {
@@ -39,10 +41,13 @@ class Reader:
         self.to_indicator: Callable[[Any], Any] | None = None
         self._keep_front = keep_front
         self._folded: list[Any] = []
+        self._columns_read: set[str] | None = None
 
     def build(self, step: Step) -> LinearModel:
         with np.errstate(all="ignore"):  # the model itself reports weights that are not finite
             rule = self.read(step, None)
+            if self._columns_read is not None:  # the others may hold text, or be missing
+                rule = replace(rule, scores=rule.scores.of_named_features(self._columns_read))
             if rule.link is None:
                 self.unmatched |= {"predict_proba", "predict_log_proba"}
             if rule.kind == "multiclass" and rule.scores.width == 1:
@@ -83,13 +88,15 @@ class Reader:
                 raise
             self._run_in_front(step.estimator)
             return None
+        if upstream is None:
+            self._columns_read = columns_read_by_name(step)
         self._folded.append(step.estimator)
         return values
 
     def _run_in_front(self, transformer: Any) -> None:
         """What was folded so far comes before this transformer, so it must run as well."""
         self.front += [*self._folded, transformer]
-        self._folded = []
+        self._folded, self._columns_read = [], None
 
     def _binarise(self, step: Step) -> Affine:
         from sklearn.preprocessing import Binarizer

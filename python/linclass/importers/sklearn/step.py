@@ -1,5 +1,7 @@
 """An estimator and its place inside the one being imported, so that a refusal can name it."""
 
+# mypy: disable-error-code="import-untyped"
+
 import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass

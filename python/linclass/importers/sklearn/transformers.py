@@ -30,6 +30,22 @@ def fold(step: Step, upstream: Affine | None) -> Affine | None:
     return _FOLDS[step.known_class](step, upstream)
 
 
+def columns_read_by_name(step: Step) -> set[str] | None:
+    """The columns that a ColumnTransformer uses, if it picks them from a data frame by name.
+
+    It is then meant for data frames, and never looks at their other columns.
+    """
+    if step.known_class != "ColumnTransformer":
+        return None
+    transformer = step.estimator
+    keys = (key for _, _, columns in transformer.transformers_ for key in np.ravel(columns))
+    if not any(isinstance(key, str) for key in keys):
+        return None
+    used = [name for name, part, _ in transformer.transformers_ if part != "drop"]
+    positions = transformer._transformer_to_input_indices
+    return {transformer.feature_names_in_[at] for name in used for at in positions[name]}
+
+
 def _standard_scaler(step: Step, upstream: Affine | None) -> Affine:
     scaler, values = step.estimator, step.inputs(upstream)
     if scaler.with_mean:  # mean_ is set either way
