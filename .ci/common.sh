@@ -25,9 +25,9 @@ forbidding_skips() {
   PYTHONPATH=$root/.ci PYTEST_PLUGINS=forbid_skips "$@"
 }
 
-# Runs the function stage_NAME for each name, and stops at the first that fails.
+# Runs the function stage_NAME for each name, in a subshell. One that fails does not stop the rest.
 run_stages() {
-  local name start times=()
+  local name start status failed=0 summary=()
   for name; do
     if ! declare -F "stage_$name" >/dev/null; then
       echo "No stage '$name'. Choose from: $(compgen -A function stage_ | cut -d_ -f2- | xargs)" >&2
@@ -37,8 +37,14 @@ run_stages() {
   for name; do
     echo "=== $name"
     start=$SECONDS
-    "stage_$name"
-    times+=("$name $((SECONDS - start)) s,")
+    # Not as the condition of an `if`, which would switch off `set -e` inside the stage.
+    set +e
+    (set -e; "stage_$name")
+    status=$?
+    set -e
+    if ((status == 0)); then status=ok; else status=FAILED failed=1; fi
+    summary+=("$name: $status, $((SECONDS - start)) s")
   done
-  echo "=== Passed: ${times[*]} $SECONDS s in all"
+  printf '=== %s\n' "${summary[@]}" "$SECONDS s in all"
+  return "$failed"
 }
