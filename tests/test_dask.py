@@ -88,6 +88,7 @@ def test_faults_in_the_call_show_at_once():
         (lambda: model.predict(frame.a), TypeError, "Dask Series"),
         (lambda: model.predict(dask.delayed(DENSE)), TypeError, "Dask Delayed"),
         (lambda: model.predict([X[0], X[1]]), TypeError, r"\.compute\(\)"),
+        (lambda: model.predict(dict.fromkeys(NAMES, X[0])), TypeError, r"\.compute\(\)"),
         (lambda: lc.predict(DENSE, X), TypeError, r"weights .* \.compute\(\)"),
     ]:
         with dask.config.set(scheduler=forbid_computing), pytest.raises(error, match=message):

@@ -3,7 +3,7 @@
 import datetime
 import decimal
 import gc
-from collections import defaultdict
+from collections import defaultdict, namedtuple
 from types import MappingProxyType
 
 import numpy as np
@@ -69,6 +69,7 @@ ROWS = {
     "dict": dict,
     "mapping": MappingProxyType,
     "Series": lambda row: pd.Series(row, dtype=object),
+    "named tuple": lambda row: namedtuple("Row", row)(**row),
 }
 
 
@@ -315,10 +316,19 @@ def test_columns_are_read_in_place(make):
     chunks = X.n_chunks("all") if isinstance(X, pl.DataFrame) else None
     out = np.empty(400_000)
     arrow_bytes = pa.total_allocated_bytes()
-    assert peak_bytes(lambda: model.decision_function(X, out=out)) < 4 << 20  # of 45 MB
+    assert (
+        peak_bytes(lambda: model.decision_function(X, out=out)) < 6_000_000
+    )  # booleans alone: 6.4 MB
     assert pa.total_allocated_bytes() <= arrow_bytes
     assert chunks is None or X.n_chunks("all") == chunks
     assert (out == sum(w * v.astype(float) for w, v in enumerate(reversed(columns.values())))).all()
+
+
+def test_top_k_of_large_chunks_holds_little_beside_its_result():
+    columns = small_columns(["float64"] * 4, 400_000)
+    model, X = lc.MulticlassClassifier(np.eye(4)), pa.concat_tables([pa.table(columns)] * 2)
+    assert peak_bytes(lambda: model.top_k(X, 2)) < 800_000 * 32 + (4 << 20)
+    assert_same(model.top_k(X, 2), model.top_k(np.tile(stacked(columns), (2, 1)), 2))
 
 
 @each("convert", FROM_ARROW)
@@ -378,6 +388,25 @@ def test_faults_in_a_named_row(model, make):
 def test_a_named_row_keeps_its_64_bit_integers(make):
     model = lc.BinaryClassifier([1, -(2.0**53)], -0.5, feature_names=["a", "b"])
     assert model.predict(make({"a": 2**53 + 1, "b": 1.0})) == 1
+
+
+@each("make", ROWS)
+def test_a_list_of_named_rows(model, make):
+    rows = [make({"b": 2, "a": 1.0}), make({"a": 3, "id": "x", "b": True})]
+    assert model.decision_function(rows).tolist() == [21, 13]
+    for last, message in [
+        (make({"a": 1}), "row 2: X lacks the model's column 'b'"),
+        (make({"a": 1, "b": None}), "null in row 2, column 'b'"),
+        ([1, 2], "row 2: X mixes rows"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            model.predict([*rows, last])
+
+
+def test_a_list_keeps_its_64_bit_integers_beside_floats():
+    weights, row = [1, -(2.0**53)], [2**53 + 1, 1.0]
+    assert lc.predict(row, weights, -0.5) == 1
+    assert lc.predict([row, (2**53, 1.0)], weights, -0.5).tolist() == [1, -1]
 
 
 def test_a_default_is_not_a_value(model):

@@ -62,7 +62,8 @@ def describe_dtype(dtype: np.dtype[Any]) -> str:
     return f"dtype {dtype}" + (f" ({_KIND_NAMES[dtype.kind]})" if dtype.kind in _KIND_NAMES else "")
 
 
-def _as_array(values: object, name: str) -> Array:
+def as_array(values: object, name: str) -> Array:
+    """`np.asarray`, which also views tensors, and neither drops a mask nor gathers a cluster."""
     if type(values) is np.ndarray:
         return values
     refuse_masked(values, name)
@@ -80,7 +81,7 @@ def _as_array(values: object, name: str) -> Array:
 
 def real_array(values: object, name: str) -> Array:
     """A plain array that the extension can read. Arrays and tensors are not copied."""
-    array = _as_array(values, name)
+    array = as_array(values, name)
     if (real := real_view(array)) is not None:
         return real
     is_one_object = array.ndim == 0 and array.dtype.kind == "O"

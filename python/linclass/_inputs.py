@@ -12,6 +12,8 @@ from ._errors import Shape, explain
 
 Native = Callable[[object, object], Any]
 
+_AXES = "one object (1-D) or one object a row (2-D)"
+
 
 class SparseRow(NamedTuple):
     """One object, as the positions of its non-zero features and their values."""
@@ -54,17 +56,27 @@ def score_converted(
 def _scorer_for(kind: type) -> Callable[..., Any]:
     if is_sparse(kind):
         return _score_sparse
+    if issubclass(kind, list | tuple):
+        return _score_sequence
     if issubclass(kind, np.ndarray | np.void):
         return _score_numpy
     return _table_scorer(kind) if _may_be_table(kind) else _score_array
 
 
+def has_names(row: object) -> bool:
+    kind: type = type(row)
+    return _is_named_row(kind)
+
+
+@lru_cache(maxsize=256)
+def _is_named_row(kind: type) -> bool:
+    named_tuple = issubclass(kind, tuple) and hasattr(kind, "_fields") and not is_sparse(kind)
+    return named_tuple or issubclass(kind, Mapping) or is_from(kind, "pandas", "Series")
+
+
 def _may_be_table(kind: type) -> bool:
-    return (
-        issubclass(kind, Mapping)
-        or is_from(kind, "pandas", "DataFrame", "Series")
-        or hasattr(kind, "__arrow_c_stream__")
-    )
+    is_frame = hasattr(kind, "__arrow_c_stream__") or is_from(kind, "pandas", "DataFrame")
+    return is_frame or _is_named_row(kind)
 
 
 def _table_scorer(kind: type) -> Callable[..., Any]:
@@ -81,8 +93,22 @@ def _run(native: Native, X: object, out: object, weights_shape: Shape) -> Any:
 
 
 def _score_array(native: Native, X: object, out: object, shape: Shape, _names: object) -> Any:
-    array = one_or_two_axes(X, "X", "one object (1-D) or one object a row (2-D)")
-    return _run(native, array, out, shape)
+    return _run(native, one_or_two_axes(X, "X", _AXES), out, shape)
+
+
+def _score_sequence(native: Native, X: Any, out: object, shape: Shape, names: object) -> Any:
+    if names is None or not any(map(has_names, (X, *X[:1]))):
+        array = one_or_two_axes(X, "X", _AXES)
+        if not _rounds_integers(X, array):
+            return _run(native, array, out, shape)
+    return _table_scorer(list)(native, X, out, shape, names)
+
+
+def _rounds_integers(numbers: object, array: Array) -> bool:
+    """Whether NumPy lost digits in giving floats and integers one type."""
+    if array.dtype.char != "d" or not (large := np.abs(array) >= 2.0**53).any():
+        return False
+    return any(isinstance(number, int | np.integer) for number in np.array(numbers, object)[large])
 
 
 def _score_numpy(native: Native, X: Any, out: object, shape: Shape, names: object) -> Any:

@@ -73,7 +73,7 @@ def _converted(X: Any) -> Any:
             if (X.indptr[1:] < X.indptr[:-1]).any():  # SciPy skips this if the last is 0.
                 raise ValueError("indptr decreases")
         elif X.format == "coo":
-            X = type(X)((X.data, X.coords), shape=X.shape)
+            X = type(X)((X.data, X.coords if X.ndim == 1 else (X.row, X.col)), shape=X.shape)
         elif X.format == "dia":
             X = type(X)((X.data, X.offsets), shape=X.shape)
         elif X.format == "lil":

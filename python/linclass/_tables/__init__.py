@@ -11,8 +11,8 @@ from .shortcuts import shortcut_for
 from .table import Names
 
 
-def scorer_for(kind: type, as_array: Callable[..., Any]) -> Callable[..., Any]:
-    """How to score objects of this type. Those that prove not to be tables go to `as_array`."""
+def scorer_for(kind: type, otherwise: Callable[..., Any]) -> Callable[..., Any]:
+    """How to score objects of this type. Those that prove not to be tables go to `otherwise`."""
     shortcut = shortcut_for(kind)
 
     def score(
@@ -26,7 +26,7 @@ def scorer_for(kind: type, as_array: Callable[..., Any]) -> Callable[..., Any]:
                 pass  # The full reading below meets the same fault, and names its column.
         table = read_table(X, names)
         if table is None:
-            return as_array(native, X, out, shape, names)
+            return otherwise(native, X, out, shape, names)
         return score_table(native, table, out, shape)
 
     return score

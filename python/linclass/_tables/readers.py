@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Array, describe_dtype, is_from, real_view, refuse_masked
+from .._arrays import Array, as_array, describe_dtype, is_from, real_view, refuse_masked
+from .._inputs import has_names
 from . import arrow
 from .table import Chunk, Encoded, Names, Table, aligned, null_error, positions, type_error
 
@@ -26,7 +27,9 @@ def read_table(X: Any, wanted: Names) -> Table | None:
         found = X.columns
         return _by_column(found, wanted, lambda i: arrow.read_column(X.to_series(i), found[i]))
     if is_from(kind, "pandas", "Series"):
-        return _from_row(X.index.tolist(), list(X.array), wanted)
+        return _from_row(*_named_values(X), wanted)
+    if isinstance(X, list | tuple):
+        return _from_sequence(X, wanted)
     return arrow.read_batches(X, wanted)
 
 
@@ -58,8 +61,7 @@ def _is_null(value: object) -> bool:
 
 
 def _numbers(values: Any, name: object) -> Array:
-    refuse_masked(values, f"column {name!r} of X")
-    array = np.asarray(values)
+    array = as_array(values, f"column {name!r} of X")
     if array.ndim != 1:
         raise type_error(name, f"nested values, of shape {array.shape}")
     if (real := real_view(array)) is not None:
@@ -103,13 +105,43 @@ def _from_row(found: Sequence[object], values: Sequence[Any], wanted: Names) -> 
     return table._replace(one_object=True)
 
 
+def _named_values(row: Any) -> tuple[Sequence[object], Sequence[Any]]:
+    if isinstance(row, Mapping):
+        return list(row), list(row.values())
+    if hasattr(type(row), "_fields"):
+        return row._fields, row
+    if has_names(row):
+        return row.index.tolist(), list(row.array)
+    raise ValueError("X mixes rows that have names with rows that have none")
+
+
+def _from_sequence(X: Sequence[Any], wanted: Names) -> Table:
+    """A named tuple, a list of rows with names, or numbers whose columns keep their own types."""
+    if wanted is not None and has_names(X):
+        return _from_row(*_named_values(X), wanted)
+    if wanted is not None and has_names(X[0]):
+        rows = []
+        for number, row in enumerate(X):
+            try:
+                found, values = _named_values(row)
+                rows.append([values[i] for i in positions(found, wanted)])
+            except ValueError as error:
+                raise ValueError(f"in row {number}: {error}") from None
+        X = rows
+    elif np.ndim(X[0]) == 0:
+        return _from_row(range(len(X)), X, None)
+    columns = list(zip(*X, strict=True))
+    names = wanted if wanted and len(wanted) == len(columns) else range(len(columns))
+    return _by_column(names, None, lambda i: [_numbers(columns[i], names[i])])
+
+
 def _from_mapping(X: Mapping[Any, Any], wanted: Names) -> Table:
     if wanted is None:
         raise TypeError(
             f"X is a {type(X).__name__}, whose keys need a model with feature_names; "
             "without them, pass the values as a list in the order of the weights"
         )
-    found, values = list(X), list(X.values())
+    found, values = _named_values(X)
     if wanted[0] not in X or np.ndim(X[wanted[0]]) == 0:
         return _from_row(found, values, wanted)
     for name in wanted:

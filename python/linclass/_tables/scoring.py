@@ -12,8 +12,8 @@ from .._inputs import Columns, Native
 from .._linclass import Refusal
 from .table import Chunk, Encoded, Table
 
-# The most that is decoded at a time.
-_DECODED_BYTES = 1 << 20
+# The most that is decoded, or held on its way to the result, at a time.
+_PIECE_BYTES = 1 << 20
 
 
 def score_table(native: Native, table: Table, out: Any, weights_shape: Shape) -> Any:
@@ -31,12 +31,13 @@ def score_table(native: Native, table: Table, out: Any, weights_shape: Shape) ->
 def _pieces(table: Table) -> Iterator[Columns]:
     for batch in table.batches:
         row_bytes = sum(chunk.dtype.itemsize for chunk in batch if isinstance(chunk, Encoded))
-        if row_bytes == 0:
-            yield Columns(batch)  # type: ignore[arg-type]
-            continue
-        step = max(_DECODED_BYTES // row_bytes, 64)
-        for start in range(0, len(batch[0]) or 1, step):
-            yield Columns(_decoded(chunk[start : start + step]) for chunk in batch)
+        yield from _small_pieces(batch, row_bytes) if row_bytes else [Columns(map(_decoded, batch))]
+
+
+def _small_pieces(batch: Sequence[Chunk], row_bytes: int) -> Iterator[Columns]:
+    step = max(_PIECE_BYTES // row_bytes, 64)
+    for start in range(0, len(batch[0]) or 1, step):
+        yield Columns(_decoded(chunk[start : start + step]) for chunk in batch)
 
 
 def _decoded(chunk: Chunk) -> Array:
@@ -90,6 +91,9 @@ def _score_rows(native: Native, table: Table, out: Any) -> Any:
     results = [np.empty((table.rows, *part.shape[1:]), part.dtype) for part in _parts(empty)]
     if not isinstance(empty, tuple):
         return _score_into(native, table, pieces, results[0], empty)
+    # Calls with several results take no `out`, so each piece's are copied.
+    row_bytes = sum(whole[:1].nbytes for whole in results)
+    pieces = chain.from_iterable(_small_pieces(piece, row_bytes) for piece in pieces)
     for rows, result in _scored(native, table, pieces):
         for whole, part in zip(results, result, strict=True):
             whole[rows] = part
