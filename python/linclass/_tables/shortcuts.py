@@ -24,7 +24,7 @@ def shortcut_for(kind: type) -> Callable[[Any, Names], object] | None:
     known = {
         ("pandas", "DataFrame"): _pandas_frame,
         ("pandas", "Series"): _pandas_series,
-        ("polars", "DataFrame"): _polars_row,
+        ("polars", "DataFrame"): _polars_frame,
         ("pyarrow", "Table"): _arrow_row,
         ("pyarrow", "RecordBatch"): _arrow_row,
     }
@@ -76,10 +76,17 @@ def _polars_row_dtype(kinds: frozenset[type]) -> type | None:
     return np.float64 if names <= _POLARS_NARROW | _POLARS_WIDE else None
 
 
-def _polars_row(X: Any, wanted: Names) -> object:
-    if X.height != 1:
-        return None
+def _polars_frame(X: Any, wanted: Names) -> object:
     chosen = positions(X.columns, wanted)
+    if X.height <= 1:
+        return _polars_row(X, chosen) if X.height else None
+    try:
+        return Columns([X.to_series(i).to_numpy(allow_copy=False) for i in chosen])
+    except RuntimeError:  # chunks, nulls, booleans, text
+        return None
+
+
+def _polars_row(X: Any, chosen: Sequence[int]) -> object:
     values, dtypes = X.row(0), X.dtypes
     if not isinstance(chosen, range):
         values, dtypes = [values[i] for i in chosen], [dtypes[i] for i in chosen]
