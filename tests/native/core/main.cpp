@@ -1,6 +1,6 @@
 // Tests the core against exact arithmetic, on every target that this CPU can run.
 //
-//   core_test [--targets A,B,...] [--seed N] [--problems N] [--suite NAME]
+//   core_test [--targets A,B,...] [--seed N] [--problems N] [--suite NAME] [--slack BYTES]
 //
 // With --targets, or LINCLASS_EXPECTED_TARGETS in the environment, it fails unless the available
 // targets are exactly those, best first.
@@ -19,7 +19,8 @@ int main(int count, char** arguments) {
   std::map<std::string, std::string> options{{"--targets", expected != nullptr ? expected : ""},
                                              {"--seed", std::to_string(setting.seed)},
                                              {"--problems", std::to_string(setting.problems)},
-                                             {"--suite", ""}};
+                                             {"--suite", ""},
+                                             {"--slack", "0"}};
   for (int i = 1; i < count; i += 2) {
     if (options.count(arguments[i]) == 0 || i + 1 == count) {
       std::cerr << "unknown option, or no value: " << arguments[i] << '\n';
@@ -27,6 +28,7 @@ int main(int count, char** arguments) {
     }
     options[arguments[i]] = arguments[i + 1];
   }
+  test::Memory::slack = std::stoul(options["--slack"]);
   setting.seed = std::stoull(options["--seed"]);
   setting.problems = std::stoll(options["--problems"]);
 

@@ -24,6 +24,9 @@ class Memory {
  public:
   static constexpr unsigned char kFill = 0xff;
 
+  /// Bytes left before that page. QEMU 7.2 needs 8: it reads 16 for the 8 of x86's CVTDQ2PD.
+  static inline std::size_t slack = 0;
+
   Memory() = default;
   Memory(std::size_t size, std::size_t alignment) : size_(size) {
 #ifdef LINCLASS_TEST_ADDRESS_SANITIZER
@@ -32,7 +35,7 @@ class Memory {
     data_.reset(static_cast<char*>(start), std::free);
 #else
     const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
-    const std::size_t used = (size + alignment - 1) / alignment * alignment;
+    const std::size_t used = (size + slack + alignment - 1) / alignment * alignment;
     const std::size_t open = (used + page - 1) / page * page;
     auto* start = static_cast<char*>(
         mmap(nullptr, open + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
