@@ -29,9 +29,6 @@ def test_the_documented_error(isa, dtype, case, rows, classes):
         # The best class's logarithm is about minus the probability of the second.
         log_limit = log_limit + np.where(gaps == 0, np.sort(gaps)[:, [1]], 0)
     assert (plain <= limit).all()
-    if "huber" in case:  # HUBER: near a probability of 1, the error is in units of 1.
-        _, expected = link_errors.sample(case, dtype, rows, classes)
-        log_limit = log_limit / np.clip(-expected[:, 1].astype(float), 1e-30, 1)
     assert (log <= log_limit).all()
 
 
