@@ -32,6 +32,31 @@ LINCLASS_INLINE void run_request(const Model<T>& model, const Input& input,
           [&](const Context& context) { return linclass::run(model, input, request, context); });
 }
 
+/// Labels a few rows one by one. False if the general call has to do them.
+template <class T>
+LINCLASS_INLINE bool write_quick_labels(const Model<T>& model, const Input& input,
+                                        const LabelTable& table, void* out) {
+  // In proportion to the time of a row; at this much, planning a call pays.
+  constexpr Index kMostEffort = 1000;
+  if (model.packed().quick_label == nullptr || input.rows > kMostEffort || !has_rows_of<T>(input))
+    return false;
+  const Index effort =
+      (model.packed().operand.classes + 8) * (input.features * kSizeOf<T> / kCacheLine + 3);
+  if (input.rows > 1 && input.rows * effort > kMostEffort) return false;
+  for (Index row = 0; row < input.rows; ++row) {
+    const Index label = quick_label(model, static_cast<const T*>(row_of(input, row).data));
+    if (label < 0) return false;
+    char* to = static_cast<char*>(out) + row * table.entry_size;
+    if (table.entries == nullptr) {
+      std::memcpy(to, &label, sizeof label);
+    } else {
+      std::copy_n(static_cast<const char*>(table.entries) + label * table.entry_size,
+                  table.entry_size, to);
+    }
+  }
+  return true;
+}
+
 template <class T>
 PyArray_Descr* value_dtype(const Model<T>& /*model*/) {
   return dtype_of(std::is_same_v<T, float> ? NPY_FLOAT : NPY_DOUBLE);
@@ -133,7 +158,9 @@ py::object Engine::labels(const Source& source, py::handle out) const {
     const bool decisions = definition_.kind == Kind::multilabel;
     Result result(source, decisions ? classes() : kNoAxis,
                   decisions ? dtype_of(NPY_BOOL) : label_dtype_, out);
-    run_request(model, source.input, {Op::labels, nullptr, result.data(), table_});
+    if (!write_quick_labels(model, source.input, table_, result.data())) {
+      run_request(model, source.input, {Op::labels, nullptr, result.data(), table_});
+    }
     return result.take();
   });
 }

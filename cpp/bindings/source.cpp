@@ -31,15 +31,18 @@ std::optional<DType> type_of(PyArray_Descr* descr) {
                             __builtin_ctz(static_cast<unsigned>(PyDataType_ELSIZE(descr))));
 }
 
-/// The array along its last axis.
-std::optional<Line> last_axis(PyArrayObject* array) {
+/// The array along its last axis. False if its type cannot be read.
+LINCLASS_INLINE bool read_last_axis(PyArrayObject* array, Line& line) {
   const std::optional<DType> type = type_of(PyArray_DESCR(array));
-  if (!type) return std::nullopt;
+  if (!type) return false;
   const int axis = PyArray_NDIM(array) - 1;
+  line.data = PyArray_DATA(array);
   // NumPy leaves the stride of an axis of length 1 arbitrary.
-  const Index stride =
+  line.stride =
       PyArray_DIM(array, axis) > 1 ? PyArray_STRIDE(array, axis) : PyArray_ITEMSIZE(array);
-  return Line{PyArray_DATA(array), stride, *type, PyArray_ISBYTESWAPPED(array)};
+  line.type = *type;
+  line.byte_swapped = PyArray_ISBYTESWAPPED(array);
+  return true;
 }
 
 Index length_of(py::handle object) {
@@ -73,7 +76,10 @@ void register_input_types(py::handle sparse_row, py::handle columns) {
 }
 
 std::optional<Line> line_of(py::handle object, Index count) {
-  return count >= 0 && length_of(object) == count ? last_axis(as_array(object)) : std::nullopt;
+  Line line;
+  if (count < 0 || length_of(object) != count || !read_last_axis(as_array(object), line))
+    return std::nullopt;
+  return line;
 }
 
 bool arrays_overlap(PyArrayObject* first, PyArrayObject* second) {
@@ -95,11 +101,10 @@ bool Source::read(py::handle object, Index features) {
 bool Source::read_dense(py::handle object) {
   PyArrayObject* array = as_array(object);
   if (array == nullptr || PyArray_NDIM(array) < 1 || PyArray_NDIM(array) > 2) return false;
-  const std::optional<Line> values = last_axis(array);
-  if (!values) return false;
+  if (!read_last_axis(array, input.values)) return false;
   arrays_ = object;
   one_object = PyArray_NDIM(array) == 1;
-  input.values = *values;
+
   input.rows = one_object ? 1 : PyArray_DIM(array, 0);
   input.features = PyArray_DIM(array, one_object ? 0 : 1);
   input.row_stride = input.rows > 1 ? PyArray_STRIDE(array, 0) : 0;

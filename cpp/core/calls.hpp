@@ -4,6 +4,7 @@
 
 #include <atomic>
 
+#include "core/float_environment.hpp"
 #include "core/model.hpp"
 
 namespace linclass {
@@ -19,6 +20,16 @@ struct Context {
 template <class T>
 Status run(const Model<T>& model, const Input& input, const Request& request,
            const Context& context);
+
+/// The class of one row of the model's width, at a fraction of the cost of `run`. It is -1 unless
+/// the model is small, the row is finite and the label is beyond doubt; `run` then has the answer.
+template <class T>
+LINCLASS_INLINE Index quick_label(const Model<T>& model, const T* row) {
+  const Packed<T>& packed = model.packed();
+  if (packed.quick_label == nullptr) return -1;
+  const StandardFloats standard;
+  return packed.quick_label(packed, row);
+}
 
 /// The same for weights that were never packed. Only scores, labels and distance, and no
 /// thresholds.

@@ -42,7 +42,9 @@ std::unique_ptr<Model<T>> Model<T>::build(const Definition& definition, const Ta
   Arena arena(model->memory_.memory());
   status = Packer<T>(definition, target, parts, arena, model->packed_)
                .fill(static_cast<T*>(buffer.memory().data));
-  return status.ok() ? std::move(model) : nullptr;
+  if (!status.ok()) return nullptr;
+  target.kernels->get<T>().choose_quick_label(model->packed_);
+  return model;
 }
 
 template <class T>

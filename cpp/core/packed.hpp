@@ -85,6 +85,10 @@ struct Separations {
   T* radius = nullptr;
 };
 
+/// Limits of the one-row kernel: a bit for each class, and a chain of additions that stays short.
+inline constexpr Index kMostQuickClasses = 64;
+inline constexpr Index kMostQuickWeights = 4096;
+
 template <class T>
 struct Packed {
   Kind kind = Kind::multiclass;
@@ -102,6 +106,8 @@ struct Packed {
   Operand<T> operand;
   Screen<T> screen;
   mutable ScreenBackoff backoff;
+  Index (*quick_label)(const Packed&, const T* row) = nullptr;  ///< kernels/quick_label.hpp
+  T quick_error_factor = 0;
 };
 
 }  // namespace linclass

@@ -37,7 +37,7 @@ Method batch_method(Index features, Index classes, const TileShape& shape, Purpo
 
 Method choose_method(const Input& input, Index classes, const TileShape& shape, Purpose purpose) {
   if (input.layout == Layout::csr) return Method::sparse;
-  if (purpose.may_screen) return Method::chain_classes;  // The screen's own layout of scores.
+
   const bool few_rows = 2 * input.rows <= shape.lanes;
   if (is_column_major(input) && !few_rows) {
     return classes <= kMostClassesAlongRows ? Method::chain_rows : Method::chain_classes;
@@ -60,7 +60,7 @@ Index best_tile_rows(const Plan& plan, const Input& input, Index classes, const 
   const Index score_bytes = classes * shape.element_size;
   const Index block_bytes = plan.block_features * shape.element_size;
   const Index panel_rows = shape.lanes * shape.panel_vectors;
-  switch (plan.method) {
+  switch (plan.screen ? Method::chain_classes : plan.method) {
     case Method::dot_rows:
       return rows_within(
           kLevel1Bytes,
@@ -138,15 +138,17 @@ Plan make_plan(const Input& input, Index classes, const TileShape& shape, Purpos
                                        workers, plan.lanes_along_rows ? shape.lanes : 6);
   plan.tile_stride =
       vectors_in(plan.lanes_along_rows ? plan.tile_rows : classes, shape) * shape.lanes;
-  if (plan.screen) plan.tile_stride = padded<std::int32_t>(classes);
+
   return plan;
 }
 
 bool screen_pays(Index classes, Index features, ByteFormat format) {
-  const Index fewest_classes = format.levels == 127 ? 32 : 96;
   // Up to 2^16 features, a sum of products of bytes within +-127 fits 32 bits.
-  return classes >= fewest_classes && features >= 24 && features <= 65536 &&
-         classes * features >= 4096;
+  if (features < 12 || features > 65536) return false;
+  // Each row has a fixed cost, and longer rows leave more survivors. Fitted to Gaussian data, which
+  // leaves more of them than trained models do.
+  const Index fewest_classes = 24 + 3000 / features + features / 128;
+  return classes >= (format.levels == 127 ? 1 : 3) * fewest_classes;
 }
 
 double estimate_nanoseconds(const Input& input, Index classes) {

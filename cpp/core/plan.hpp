@@ -30,7 +30,7 @@ enum class Method : std::uint8_t { dot_rows, dot_classes, chain_rows, chain_clas
 struct Plan {
   Method method;
   bool lanes_along_rows;  ///< The tile of scores is stored class by class.
-  bool screen;
+  bool screen;            ///< It is tried first. Its own tile is always stored row by row.
   Index tile_rows;
   Index tile_stride;
   Index block_features;  ///< Loaded at a time.
@@ -130,6 +130,7 @@ constexpr Index screen_buffer_size(Index classes, Index features) {
 struct Candidate {
   double lower;
   double upper;
+  double score;
   Index index;
 };
 
@@ -158,10 +159,12 @@ Scratch<T> carve_scratch(Arena& arena, const Plan& plan, Index features, Index c
   // Chains along the rows read whole vectors of them, however few there are.
   const Index loaded_rows = plan.method == Method::chain_rows ? padded<T>(rows) : rows;
   Scratch<T> scratch;
-  scratch.block =
-      arena.take<T>(load_buffer_size<T>(loaded_rows, plan.screen ? features : plan.block_features));
+  scratch.block = arena.take<T>(std::max(load_buffer_size<T>(loaded_rows, plan.block_features),
+                                         plan.screen ? load_buffer_size<T>(rows, features) : 0));
   // A binary model's probabilities take a second column.
-  scratch.scores = arena.take<T>(plan.tile_stride * (plan.lanes_along_rows ? classes + 1 : rows));
+  scratch.scores =
+      arena.take<T>(std::max(plan.tile_stride * (plan.lanes_along_rows ? classes + 1 : rows),
+                             plan.screen ? rows * padded<std::int32_t>(classes) : 0));
   const Index row_slots = rows + padded<T>(1);  // A vector may be stored at any row.
   scratch.row_size = arena.take<T>(row_slots);
   scratch.row_error = arena.take<T>(row_slots);

@@ -39,6 +39,7 @@ struct Kernels {
   Status (*prepare_operand)(Packed<T>&);
   void (*measure_norms)(Packed<T>&, T* buffer);
   void (*prepare_screen)(Packed<T>&, ByteFormat, T* centre, T* buffer);
+  void (*choose_quick_label)(Packed<T>&);
   void (*measure_separations)(const Packed<T>&, Separations<T>&, T* buffer);
 
   // Each handles a span of rows, and reports the lowest one that fails.

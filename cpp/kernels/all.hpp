@@ -1,6 +1,7 @@
 // The table of kernels for whichever instruction set was included before this.
 #pragma once
 
+#include "kernels/quick_label.hpp"
 #include "kernels/reduce.hpp"
 #include "kernels/screen_weights.hpp"
 #include "kernels/streamed.hpp"
@@ -16,6 +17,7 @@ constexpr Kernels<T> kKernelsFor{
     prepare_operand<T>,
     measure_norms<T>,
     prepare_screen<T>,
+    choose_quick_label<T>,
     measure_separations<T>,
     score<T>,
     score_streamed<T>,

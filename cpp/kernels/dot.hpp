@@ -23,8 +23,13 @@ struct DotProduct {
 template <class T>
 using PartialSums = Vec<T>[kLanes<T> / kDotLines<T>];
 
+/// For each vector of features of a group. A lone pass asks for as many cache lines as it reads;
+/// several share that, since asking twice for a line slows the others down.
+template <bool kAlone, class T>
+constexpr Index kPrefetches = divide_up(kDotLines<T> * kVectorBytes, (kAlone ? 1 : 2) * kCacheLine);
+
 /// `which` starts at a whole group of the many.
-template <int kOthers, bool kSizes, class T>
+template <int kOthers, bool kSizes, bool kAlone, class T>
 LINCLASS_NOINLINE void dot_pass(const DotProduct<T>& product, Span which, Block<const T> others,
                                 const Sink<T>& sink, PartialSums<T>* partial,
                                 Prefetcher& prefetcher) {
@@ -51,7 +56,7 @@ LINCLASS_NOINLINE void dot_pass(const DotProduct<T>& product, Span which, Block<
       for (int k = 0; k < kSums; ++k) right[k] = held(fetch(k < kOthers ? others[k] : scale));
       LINCLASS_UNROLL
       for (Index i = 0; i < kLines; ++i) {
-        if (i * kVectorBytes % kCacheLine == 0) ahead.step();
+        if (i < kPrefetches<kAlone, T>) ahead.step();
         const Vec<T> left = held(fetch(lines[i]));
         LINCLASS_UNROLL
         for (int k = 0; k < kSums; ++k) {
@@ -84,6 +89,11 @@ LINCLASS_NOINLINE void dot_pass(const DotProduct<T>& product, Span which, Block<
 
 constexpr Index dot_passes(Index sums) { return divide_up(sums, kDotSums); }
 
+template <class T>
+constexpr Index dot_prefetches(Index sums) {
+  return sums <= kDotSums ? kPrefetches<true, T> : dot_passes(sums) * kPrefetches<false, T>;
+}
+
 /// Line k of the sink gets the products of others[k] with each of the many. A product has the same
 /// bits whichever side each factor is on.
 template <class T>
@@ -94,11 +104,14 @@ LINCLASS_INLINE void dot_products(const DotProduct<T>& product, Block<const T> o
   const auto pass = [&](Span which, Index first, Index sums, bool last) LINCLASS_INLINE_LAMBDA {
     with_constant<kDotSums>(sums, [&](auto width) LINCLASS_INLINE_LAMBDA {
       const Sink<T> part = sink.from(first, 0);
-      if (last && sizes) {
-        dot_pass<width() - 1, true>(product, which, others.from(first), part, partial + first,
-                                    ahead);
+      if (last && sizes && first == 0) {
+        dot_pass<width() - 1, true, true>(product, which, others, part, partial, ahead);
+      } else if (last && sizes) {
+        dot_pass<width() - 1, true, false>(product, which, others.from(first), part,
+                                           partial + first, ahead);
       } else {
-        dot_pass<width(), false>(product, which, others.from(first), part, partial + first, ahead);
+        dot_pass<width(), false, false>(product, which, others.from(first), part, partial + first,
+                                        ahead);
       }
     });
   };

@@ -72,7 +72,7 @@ LINCLASS_INLINE V logarithm(V y) {
   return y > 0 ? multiply_add(n, splat(kLn2High<T>), rest) : splat(-kInfinity<T>);
 }
 
-/// ln(1 + s) for s >= 0, accurate when s is tiny.
+/// ln(1 + s) for s >= -1/2, accurate when s is tiny.
 template <class V>
 LINCLASS_INLINE V log_one_plus(V s) {
   const V y = 1 + s;

@@ -62,14 +62,14 @@ class DepthSearch {
     Index count = 0;
     if (!referee_.terms.is_safe()) {
       for (Index c = 0; c < strip.classes; ++c)
-        consider({-kInfinity<double>, kInfinity<double>, c});
+        consider({-kInfinity<double>, kInfinity<double>, 0, c});
       return;
     }
     find_inverses(strip.classes);
     const auto inverse = [&](Index at) LINCLASS_INLINE_LAMBDA { return load(inverse_ + at); };
     const Index likeliest =
         find_nearest(strip, inverse_, splat(strip.scores[best_.index]), inverse).rival[0];
-    Candidate first[] = {{0, 0, likeliest}, best_};
+    Candidate first[] = {{0, 0, 0, likeliest}, best_};
     referee_.terms.estimate(first, screened ? 1 : 2);
     best_ = first[1];
     consider(first[0]);
@@ -115,8 +115,7 @@ class DepthSearch {
     if (length.significand == 0) return;
     const double greatest_gap = best_.upper - other.lower;
     const bool sharp = greatest_gap - least_gap < least_gap * 0x1p-24;
-    const Wide gap =
-        sharp ? Wide{(least_gap + greatest_gap) / 2, 0} : terms.difference(best_.index, c);
+    const Wide gap = sharp ? Wide{best_.score - other.score, 0} : terms.difference(best_.index, c);
     const Wide distance = gap / length;
     if (rival == kNoClass || distance < depth || (c < rival && !(depth < distance))) {
       depth = distance;

@@ -43,7 +43,7 @@ bool choose_top(const Tile<T>& tile, Index k, bool rescore, Block<IntFor<T>> cho
     for (Index place = 0; place < k; ++place) {
       const Candidate& found = top[place];
       chosen[place][row] = static_cast<IntFor<T>>(found.index);
-      if (replace) tile.score(row, found.index) = static_cast<T>(found.lower / 2 + found.upper / 2);
+      if (replace) tile.score(row, found.index) = static_cast<T>(found.score);
     }
   };
   const bool by_passes = !rescore && (k <= kMostPlacesByPasses || tile.lanes_along_rows);

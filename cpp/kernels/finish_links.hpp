@@ -34,7 +34,12 @@ LINCLASS_INLINE Sides<V> modified_huber(V z, bool log) {
   const V one = splat(LaneOf<V>{1});
   const V clipped = larger(smaller(z, one), -one);
   const Sides<V> sides{(1 - clipped) / 2, (1 + clipped) / 2};
-  return log ? Sides<V>{logarithm(sides.negative), logarithm(sides.positive)} : sides;
+  if (!log) return sides;
+  // The smaller side is exact; the larger one was rounded.
+  const V least = smaller(sides.negative, sides.positive);
+  const V likely = log_one_plus(-least);
+  const V unlikely = logarithm(least);
+  return {z < 0 ? likely : unlikely, z < 0 ? unlikely : likely};
 }
 
 template <class Strip>
@@ -84,7 +89,18 @@ LINCLASS_INLINE void normalised_huber(const Strip& strip, const T* bias, bool lo
   const V total = sum > 0 ? sum : larger(strip.finish(live, Add{}), one);
   strip.for_each([&](V z, Index at) LINCLASS_INLINE_LAMBDA {
     const V share = (sum > 0 ? modified_huber(z, false).positive : is_live(at)) / total;
-    strip.put(at, log ? logarithm(share) : share);
+    strip.put(at, share);
+  });
+  if (!log) return;
+  // A share near 1 was rounded, but the sum of the others says how far it is from 1.
+  constexpr T kNearOne = 0.75;
+  V others{};
+  strip.for_each([&](V share, Index /*at*/) LINCLASS_INLINE_LAMBDA {
+    others += share < kNearOne ? larger(share, V{}) : V{};
+  });
+  const V log_near_one = log_one_plus(-smaller(strip.finish(others, Add{}), one / 2));
+  strip.for_each([&](V share, Index at) LINCLASS_INLINE_LAMBDA {
+    strip.put(at, share < kNearOne ? logarithm(share) : log_near_one);
   });
 }
 

@@ -41,8 +41,8 @@ template <class T>
 LINCLASS_NOINLINE void multiply_dot_rows(const Product<T>& product, Span rows) {
   const Operand<T>& operand = product.operand;
   const auto sink = Sink<T>::adding_bias(product.scores, product.bias, true);
-  const Index steps = dot_passes(operand.classes + 1) * divide_up(operand.features, kLanes<T>) *
-                      divide_up(rows.count * kVectorBytes, kCacheLine);
+  const Index steps = divide_up(operand.features, kLanes<T>) * divide_up(rows.count, kDotLines<T>) *
+                      dot_prefetches<T>(operand.classes + 1);
   const Input& input = product.input;
   // Rows that are read in place are read a few at a time, in the order in which they lie.
   const bool in_order = has_rows_of<T>(input) && operand.features == product.plan.block_features;
@@ -89,21 +89,25 @@ LINCLASS_NOINLINE void multiply_chain_classes(const Product<T>& product, Span ro
       product, rows, [&](Block<const T> block, Span features) LINCLASS_INLINE_LAMBDA {
         Prefetcher idle;
         dot_products(sized_rows(product, block, rows, features), block, 0, sink, idle);
-        for (Index first = 0; first < operand.classes; first += panels.width) {
-          const Block<const T> panel = panels.starting_at(first);
-          for (Index at = features.first; at < features.end(); at += kRun) {
-            const Index length = std::min(kRun, features.end() - at);
-            if (fetch_weights) {
-              const Index bytes = length * panel.stride * kSizeOf<T>;
-              const T* next = at + kRun < features.end()
-                                  ? panel[at + kRun]
-                                  : panel[panels.length] + features.first * panel.stride;
-              ahead = Prefetcher(next, 0, bytes, groups * length);
-            }
-            outer_product(block.from(0, at - features.first), rows.count, panel.from(at),
-                          panel.stride, length, ahead, sink.after(at).from(0, first));
-          }
-        }
+        const bool together = !fetch_weights && features.count <= kRun;
+        for_each_panel(panels, together,
+                       [&](Index first, RightSide<T> right, Index width) LINCLASS_INLINE_LAMBDA {
+                         const Block<const T> panel = right.rows;
+                         for (Index at = features.first; at < features.end(); at += kRun) {
+                           const Index length = std::min(kRun, features.end() - at);
+                           if (fetch_weights) {
+                             const Index bytes = length * panel.stride * kSizeOf<T>;
+                             const T* next =
+                                 at + kRun < features.end()
+                                     ? panel[at + kRun]
+                                     : panel[panels.length] + features.first * panel.stride;
+                             ahead = Prefetcher(next, 0, bytes, groups * length);
+                           }
+                           right.rows = panel.from(at);
+                           outer_product(block.from(0, at - features.first), rows.count, right,
+                                         width, length, ahead, sink.after(at).from(0, first));
+                         }
+                       });
       });
 }
 
@@ -154,7 +158,7 @@ LINCLASS_NOINLINE void multiply_chain_rows(const Product<T>& product, Span rows)
       const Index width = std::min(part, rows.count - first);
       add_column_sizes(block.from(0, first), width, features.count, operand.feature_scale + at,
                        sizes.after(at).from(0, first), in_place ? 8 * kCacheLine : 0, ahead);
-      outer_product(operand.rows.from(0, at), operand.classes, block.from(0, first), width,
+      outer_product(operand.rows.from(0, at), operand.classes, {block.from(0, first)}, width,
                     features.count, ahead, sink.after(at).from(0, first));
     }
   }

@@ -97,7 +97,7 @@ class Referee {
   bool afford(Index count, Index unavoidable) {
     spent_ += count;
     gave_up =
-        gave_up || (tile_.screened && spent_ > (row_ + 4) * (tile_.classes / 8 + unavoidable));
+        gave_up || (tile_.screened && spent_ > (row_ + 4) * (tile_.classes / 6 + unavoidable));
     return !gave_up;
   }
 
@@ -107,7 +107,7 @@ class Referee {
     // The second term keeps the interval of a masked class open (bounds.hpp).
     const double error = double{error_} * tile_.class_error[c] +
                          0x1p-50 * std::min(std::abs(score), std::numeric_limits<double>::max());
-    return {score - error, score + error, c};
+    return {score - error, score + error, score, c};
   }
 
   /// Scores the list in float64, and with it the centre that the screen left out of every score.
@@ -159,7 +159,7 @@ class Referee {
     for (Index c = 0; c < tile_.classes; ++c) {
       const double upper = terms.is_dead(c) ? -kInfinity<double> : kInfinity<double>;
       const double lower = terms.is_dead(c) ? upper : std::numeric_limits<double>::lowest();
-      scratch_.candidates[count_++] = {lower, upper, c};
+      scratch_.candidates[count_++] = {lower, upper, 0, c};
     }
   }
 
@@ -169,7 +169,8 @@ class Referee {
     const bool crowded = count_ > 2 * k;
     if (crowded && count_ > 8 && terms.largest_value() == 0) {
       // An empty document ties every class with the same bias.
-      for (Index i = 0; i < count_; ++i) list[i].lower = list[i].upper = model_.bias[list[i].index];
+      for (Index i = 0; i < count_; ++i)
+        list[i].lower = list[i].upper = list[i].score = model_.bias[list[i].index];
     } else if (tile_.screened || (crowded && std::is_same_v<T, float> && terms.is_safe())) {
       if (!afford(count_ - first, k)) return false;
       terms.estimate(list + first, count_ - first);

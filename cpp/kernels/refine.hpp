@@ -37,12 +37,28 @@ LINCLASS_INLINE void add_wide_dots(const T* x, const T* const* weights, Index le
                                    double* totals) {
   F64 sums[kCount][2] = {};
   for_each_wide(length, [&](auto parity, auto fetch) LINCLASS_INLINE_LAMBDA {
-    const F64 left = fetch(x);
+    const F64 left = held(fetch(x));
     LINCLASS_UNROLL
     for (int i = 0; i < kCount; ++i) {
       sums[i][parity] = multiply_add(left, fetch(weights[i]), sums[i][parity]);
     }
   });
+  LINCLASS_UNROLL
+  for (int i = 0; i < kCount; ++i) totals[i] += across(sums[i][0] + sums[i][1], Add{})[0];
+}
+
+/// The same in the precision of T, for when only the order of the results matters.
+template <int kCount, class T>
+LINCLASS_INLINE void add_narrow_dots(const T* x, const T* const* weights, Index length,
+                                     double* totals) {
+  Vec<T> sums[kCount][2] = {};
+  for_each_vector_in_turn<T>(
+      length, [&](auto turn, Index /*at*/, auto fetch) LINCLASS_INLINE_LAMBDA {
+        const Vec<T> left = held(fetch(x));
+        LINCLASS_UNROLL
+        for (int i = 0; i < kCount; ++i)
+          sums[i][turn] = multiply_add(left, fetch(weights[i]), sums[i][turn]);
+      });
   LINCLASS_UNROLL
   for (int i = 0; i < kCount; ++i) totals[i] += across(sums[i][0] + sums[i][1], Add{})[0];
 }

@@ -9,17 +9,27 @@ namespace {
 constexpr int kTileLines = 6;
 constexpr int kTileVectors = kRegisters / 8;  // 24 sums in 32 registers, or 12 in 16
 
+/// Row k of the right-hand side, at some lane, starts at rows[k] + lane * spacing. The spacing is
+/// 1 for a plain block, and the length for a run of full panels.
+template <class E>
+struct RightSide {
+  Block<const E> rows;
+  Index spacing = 1;
+};
+
 template <int kLines, int kVectors, class E, class Emit>
-LINCLASS_NOINLINE void register_tiles(Block<const E> lines, Span which, Block<const E> right_side,
+LINCLASS_NOINLINE void register_tiles(Block<const E> lines, Span which, const RightSide<E>& side,
                                       Span lanes, Index length, Prefetcher& prefetcher,
                                       const Emit& emitter) {
   Prefetcher ahead = prefetcher;
   const Emit emit = emitter;
+  const Index stride = side.rows.stride;
   for (Index lane = lanes.first; lane < lanes.end(); lane += Index{kVectors} * kLanes<E>) {
+    const E* start = side.rows.data + lane * side.spacing;
     for (Index first = which.first; first < which.end(); first += kLines) {
       Vec<E> sums[kLines][kVectors] = {};
       const Block<const E> group = lines.from(first);
-      const E* vectors = right_side.data + lane;
+      const E* vectors = start;
       Index at = 0;
       do {
         ahead.step();
@@ -32,7 +42,7 @@ LINCLASS_NOINLINE void register_tiles(Block<const E> lines, Span which, Block<co
           LINCLASS_UNROLL
           for (int v = 0; v < kVectors; ++v) sums[i][v] = multiply_add(left, right[v], sums[i][v]);
         }
-        vectors += right_side.stride;
+        vectors += stride;
       } while (++at < length);
       emit(first, lane, sums);
     }
@@ -53,10 +63,26 @@ LINCLASS_INLINE void for_tile_widths(Index width, Body body) {
       rest, [&](auto across) LINCLASS_INLINE_LAMBDA { body(across, Span{whole, width - whole}); });
 }
 
+/// Calls body(first class, right side, classes) for each panel; or with `together`, once for all
+/// that fill a register tile.
+template <class E, class Body>
+LINCLASS_INLINE void for_each_panel(const Panels<E>& panels, bool together, Body body) {
+  constexpr Index kFull = Index{kTileVectors} * kLanes<E>;
+  Index first = 0;
+  while (first < panels.stored_classes) {
+    const Block<const E> panel = panels.starting_at(first);
+    const Index count = together && panel.stride == kFull
+                            ? (panels.stored_classes - first) / kFull * kFull
+                            : panel.stride;
+    body(first, RightSide<E>{panel, panels.length}, count);
+    first += count;
+  }
+}
+
 /// Sums lines[i][k] * right[k][lane] over k, in that order, and hands each finished register tile
 /// to emit(first line, first lane, sums).
 template <class E, class Emit>
-LINCLASS_INLINE void outer_product(Block<const E> lines, Index count, Block<const E> right,
+LINCLASS_INLINE void outer_product(Block<const E> lines, Index count, const RightSide<E>& right,
                                    Index width, Index length, Prefetcher& ahead, const Emit& emit) {
   const Index whole = count / kTileLines * kTileLines;
   for_tile_widths<E>(width, [&](auto vectors, Span lanes) LINCLASS_INLINE_LAMBDA {

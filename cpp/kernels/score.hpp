@@ -73,7 +73,7 @@ LINCLASS_NOINLINE bool score_by_screen(const Job<T>& job, Span rows, const Scrat
     store(scratch.row_size + first, rounded.largest);
     store(row_step + first, rounded.step);
   }
-  const Tile<T> tile{{scratch.scores, job.plan.tile_stride},
+  const Tile<T> tile{{scratch.scores, padded<std::int32_t>(job.model.operand.classes)},
                      false,
                      rows,
                      job.model.operand.classes,

@@ -49,16 +49,18 @@ void multiply_bytes(const Screen<T>& screen, const T* bias, Block<const std::int
   const Panels<std::int32_t>& panels = screen.panels;
   const Index groups = divide_up(row_count, kTileLines);
   const bool fetch_weights = panels.size() * 4 > kCachedWeightBytes && groups > 1;
-  for (Index first = 0; first < panels.stored_classes; first += panels.width) {
-    const Block<const std::int32_t> panel = panels.starting_at(first);
-    if (fetch_weights) {
-      ahead = Prefetcher(panel[panels.length], 0, panels.length * panel.stride * 4,
-                         groups * panels.length);
-    }
-    const ScreenSink<T> sink{scores.from(0, first), row_step, screen.step + first, bias + first,
-                             screen.correction + first};
-    outer_product(rows, row_count, panel, panel.stride, panels.length, ahead, sink);
-  }
+  for_each_panel(
+      panels, !fetch_weights,
+      [&](Index first, const RightSide<std::int32_t>& right, Index width) LINCLASS_INLINE_LAMBDA {
+        const Block<const std::int32_t> panel = right.rows;
+        if (fetch_weights) {
+          ahead = Prefetcher(panel[panels.length], 0, panels.length * panel.stride * 4,
+                             groups * panels.length);
+        }
+        const ScreenSink<T> sink{scores.from(0, first), row_step, screen.step + first, bias + first,
+                                 screen.correction + first};
+        outer_product(rows, row_count, right, width, panels.length, ahead, sink);
+      });
 }
 
 constexpr ForBothTypes<ScreenKernel> kScreenKernels{{kByteFormat, multiply_bytes<float>},

@@ -16,7 +16,8 @@ class Terms {
         model_(job.model),
         tile_(tile),
         lines_(lines),
-        as_screened_(job.plan.screen && !tile.screened && job.request.op != Op::labels) {}
+        as_screened_(job.plan.screen && !tile.screened && job.request.op == Op::depth),
+        narrow_(sizeof(T) == 4 && tile.screened && job.request.op == Op::labels) {}
 
   /// Turns to a row of the tile. False if that row is not finite.
   LINCLASS_INLINE bool open(Index row) {
@@ -47,8 +48,11 @@ class Terms {
   /// Sets each interval from a float64 score. For safe rows only. A class gets the same interval
   /// whatever others are scored beside it.
   LINCLASS_NOINLINE void estimate(Candidate* all, Index count) {
-    const double factor = error_factor<double>(std::min(stored_.count, kRefineChunk) / kWideLanes +
-                                               stored_.count / kRefineChunk + 8);
+    // Two chains in each lane, a tree, and one more addition for each chunk.
+    const Index terms = std::min(stored_.count, kRefineChunk);
+    const Index rest = stored_.count / kRefineChunk + 8;
+    const double factor = narrow_ ? error_factor<float>(terms / (2 * kLanes<float>)+rest)
+                                  : error_factor<double>(terms / (2 * kWideLanes) + rest);
     for (Index first = 0; first < count; first += kRefineClasses) {
       Candidate* candidates = all + first;
       with_constant<kRefineClasses>(count - first, [&](auto group) {
@@ -57,12 +61,13 @@ class Terms {
         double totals[kCount] = {};
         for (int i = 0; i < kCount; ++i) classes[i] = candidates[i].index;
         for_each_chunk<kCount>(classes, [&](const T* x, const T* const* weights, Index length) {
+          if (narrow_) return add_narrow_dots<kCount>(x, weights, length, totals);
           add_wide_dots<kCount>(x, weights, length, totals);
         });
         for (int i = 0; i < kCount; ++i) {
           const double score = totals[i] + model_.bias[classes[i]];
           const double error = is_dead(classes[i]) ? 0 : factor * size_of_class(classes[i]);
-          candidates[i] = {score - error, score + error, classes[i]};
+          candidates[i] = {score - error, score + error, score, classes[i]};
         }
       });
     }
@@ -89,8 +94,8 @@ class Terms {
   [[nodiscard]] bool is_sparse() const { return input_.layout == Layout::csr; }
   [[nodiscard]] T* line(Index slot) const { return lines_ + slot * kRefineChunk; }
 
-  /// Values are taken from intervals, so they are the same with and without the screen only if the
-  /// sizes are.
+  /// The width of an interval decides how a depth is computed, so it must not depend on whether
+  /// the screen ran.
   LINCLASS_NOINLINE void use_screen_sizes() {
     const Screen<T>& screen = model_.screen;
     const T size = std::max(largest_value(screen.feature_gain), T{kSmallestRow});
@@ -195,6 +200,7 @@ class Terms {
   const Tile<T>& tile_;
   T* lines_;
   bool as_screened_;
+  bool narrow_;  ///< Estimates are in float32, which is enough to rank what a screen leaves.
   const T* class_size_ = nullptr;
   Index row_ = 0;
   Span stored_{};
