@@ -12,7 +12,7 @@ from hard_inputs import FAMILIES, TYPE_PAIRS, boundary, counts, problem
 from routes import assert_every_route, assert_same
 
 # (rows, features, classes): lanes along the rows, the features and the classes, and long rows.
-SHAPES = [(50, 5, 3), (35, 150, 4), (37, 19, 21), (9, 40, 70), (5, 2100, 3)]
+SHAPES = [(50, 5, 3), (35, 150, 4), (37, 19, 21), (9, 40, 70), (4, 6, 270), (5, 2100, 3)]
 BINARY_SHAPES = [(50, 3, 1), (35, 70, 1), (5, 2100, 1)]
 FLOATS = [np.float32, np.float64]
 

@@ -117,7 +117,7 @@ def score_for_probability(probability: Array, link: str | None) -> Array:
     if outside.size:
         raise ValueError(f"probability_threshold must be above 0 and below 1, got {outside[0]}")
     if link == "modified_huber":
-        return 2 * probability - 1
+        return np.asarray(2 * probability - 1)
     # Rounded correctly, so that the labels do not depend on a platform's logarithm.
     from decimal import Context, Decimal
 
