@@ -1,4 +1,4 @@
-# Sourced by the CI scripts, which need Debian or Ubuntu on x86-64.
+# Sourced by the CI scripts, which need Debian 12 on x86-64.
 # shellcheck shell=bash
 source "$(dirname "${BASH_SOURCE[0]}")/../scripts/environment.sh"
 root=$PWD
