@@ -196,13 +196,13 @@ def test_errors_near_the_bound(dtype, make):
 
 @functools.cache
 def hard_order(family, dtype, ties):
-    return exact.order(*problem(family, (8, 50, 100), (dtype, dtype)), k=2, ties=ties)
+    return exact.order(*problem(family, (6, *SHAPE[1:]), (dtype, dtype)), k=2, ties=ties)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_hard_inputs(dtype, family):
     ties = "last" if FAMILIES.index(family) % 2 else "first"
-    case = problem(family, (8, 50, 100), (dtype, dtype))
+    case = problem(family, (6, *SHAPE[1:]), (dtype, dtype))
     assert_exact(case, hard_order(family, dtype, ties), ties=ties)
 
 
@@ -292,7 +292,7 @@ def test_layouts_types_and_threads(dtype, threads):
 
 
 def test_the_plain_function_screens_a_long_batch(dtype):
-    X, weights, bias = gaussian(dtype, rows=10_000, features=48)
+    X, weights, bias = gaussian(dtype, rows=10_000)
     before = _linclass.screened_rows()
     assert_same(lc.predict(X, weights, bias), exact.labels(X, weights, bias))
     assert _linclass.screened_rows() > before
