@@ -121,15 +121,44 @@ LINCLASS_INLINE linclass_status score(linclass_scorer* scorer, const linclass_ma
   return status.ok() ? LINCLASS_OK : explain(status, error);
 }
 
+/// The class of x if it is one plain row whose label the core can prove at once; otherwise -1.
+template <class T>
+LINCLASS_INLINE Index try_one_row(const Model<T>& model, const linclass_matrix& x,
+                                  const std::int64_t* out) {
+  const Index features = model.packed().operand.features;
+  const Extent row(x.values, features * kSizeOf<T>);
+  const Extent label(out, sizeof *out);
+  const bool plain = x.rows == 1 && x.columns == features && x.layout == LINCLASS_DENSE &&
+                     x.type == (sizeof(T) == 4 ? LINCLASS_FLOAT32 : LINCLASS_FLOAT64) &&
+                     x.column_stride == 1 && x.values != nullptr && row.first % alignof(T) == 0 &&
+                     out != nullptr && label.first % sizeof *out == 0 && !row.overlaps(label);
+  return plain ? quick_label(model, static_cast<const T*>(x.values)) : -1;
+}
+
+/// Apart, so that one row does not pay for setting up this call.
+LINCLASS_NOINLINE linclass_status predict_rows(linclass_scorer* scorer, const linclass_matrix* x,
+                                               std::int64_t* classes, std::size_t capacity,
+                                               linclass_error* error) {
+  return score(scorer, x, {Op::labels, {classes, capacity, 8}, {}, 1}, error);
+}
+
 }  // namespace
 }  // namespace linclass::api
 
 using linclass::Op;
-using linclass::api::score;
+using namespace linclass::api;
 
 linclass_status linclass_predict(linclass_scorer* scorer, const linclass_matrix* x,
                                  int64_t* classes, size_t capacity, linclass_error* error) {
-  return score(scorer, x, {Op::labels, {classes, capacity, 8}, {}, 1}, error);
+  if (scorer != nullptr && x != nullptr && capacity > 0) {
+    const int64_t label = scorer->narrow != nullptr ? try_one_row(*scorer->narrow, *x, classes)
+                                                    : try_one_row(*scorer->wide, *x, classes);
+    if (label >= 0) {
+      *classes = label;
+      return LINCLASS_OK;
+    }
+  }
+  return predict_rows(scorer, x, classes, capacity, error);
 }
 
 linclass_status linclass_predict_multilabel(linclass_scorer* scorer, const linclass_matrix* x,

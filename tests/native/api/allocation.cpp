@@ -123,7 +123,7 @@ void test_model(linclass_kind kind, std::int64_t rows, std::int64_t features, st
 template <class T>
 void test_models() {
   test_model<T>(LINCLASS_MULTICLASS, 100, 64, 10);
-  test_model<T>(LINCLASS_MULTICLASS, 20, 48, 120);
+  test_model<T>(LINCLASS_MULTICLASS, 12, 100, 190);
   test_model<T>(LINCLASS_BINARY, 50, 1100, 1);
   test_model<T>(LINCLASS_MULTILABEL, 70, 5, 20);
 }

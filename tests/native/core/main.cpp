@@ -44,7 +44,7 @@ int main(int count, char** arguments) {
       {"random", test::test_random_problems}, {"large", test::test_large_shapes},
       {"screen", test::test_screen},          {"repeatability", test::test_repeatability},
       {"refusals", test::test_refusals},      {"reductions", test::test_argmax_and_sign},
-      {"threads", test::test_threads}};
+      {"one-row", test::test_one_row_kernel}, {"threads", test::test_threads}};
   int suites_run = 0;
   for (const auto& [name, suite] : suites) {
     if (!options["--suite"].empty() && options["--suite"] != name) continue;

@@ -122,7 +122,8 @@ void test_random_problems(const Setting& setting) {
 void test_large_shapes(const Setting& setting) {
   constexpr Index kShapes[][3] = {{2500, 3, 1},  {1100, 2, 3},  {2100, 19, 2}, {300, 33, 18},
                                   {19, 1030, 1}, {17, 1100, 3}, {3, 4200, 5},  {1, 2100, 37},
-                                  {7, 530, 70},  {3, 9, 1030},  {2, 26, 1100}, {1, 3, 2500}};
+                                  {7, 530, 70},  {3, 9, 1030},  {2, 26, 1100}, {1, 3, 2500},
+                                  {13, 70, 230}};
   Random random(setting.seed);
   for (Index round = 0; round <= setting.problems / 400; ++round) {
     for (const auto& [rows, features, classes] : kShapes) {
@@ -134,13 +135,42 @@ void test_large_shapes(const Setting& setting) {
   test_problem(setting, {2, 1100, 250, true}, random, {Op::labels, Op::scores});
 }
 
+/// It may decline a row, but not most ordinary ones, and what it says is exact.
+void test_one_row_kernel(const Setting& setting) {
+  Random random(setting.seed);
+  for (Index i = 0; i < setting.problems; ++i) {
+    const bool ordinary = i < 2;
+    const Index classes = random.one_in(5) ? 1 : draw_size(66, random);
+    const Index features = draw_size(random.one_in(20) ? 4200 / classes : 70, random);
+    Recipe recipe =
+        ordinary ? Recipe{20, 64, 10, i == 1} : draw_recipe(8, features, classes, random);
+    recipe.x_type = recipe.wide ? DType::float64 : DType::float32;
+    const Problem problem(recipe, random);
+    const Stored x(problem.x, problem.x_type, Arrangement::row_major, random);
+    const Stored weights(problem.weights, problem.weight_type, Arrangement::row_major, random);
+    for (const Target* target : setting.targets) {
+      situation = text(target->name, describe(problem));
+      const std::vector<Index> labels =
+          Subject(problem, weights, *target, Form::model).quick_labels(x.input, i % 3 == 0);
+      if (ordinary) EXPECT(std::count(labels.begin(), labels.end(), -1) <= 2);
+      for (Index row = 0; row < problem.rows; ++row) {
+        const Exact excess = problem.excess(row, 0);
+        Index exact = excess == 0 ? Index{problem.ties_high} : Index{excess > 0};
+        if (problem.kind == Kind::multiclass) exact = problem.best(row, 1)[0];
+        if (problem.kind == Kind::multilabel) exact = -1;
+        EXPECT(labels[row] == -1 || labels[row] == exact, "row", row, labels[row], exact);
+      }
+    }
+  }
+}
+
 void test_screen(const Setting& setting) {
   Random random(setting.seed);
   for (Index i = 0; i < 4 + setting.problems / 40; ++i) {
     const bool ordinary = i < 4;
-    const Index rows = i == 2 || i == 3 ? 1 : 20 + random.below(20);
-    const Index features = 44 + random.below(40);
-    const Index classes = 100 + random.below(40);
+    const Index rows = i == 2 || i == 3 ? 1 : 14 + random.below(12);
+    const Index features = 90 + random.below(40);
+    const Index classes = 190 + random.below(40);
     Recipe recipe{rows, features, classes, i % 2 == 1};
     if (!ordinary) recipe = draw_recipe(1 + random.below(rows), features, classes, random);
     if (recipe.kind != Kind::multiclass) continue;

@@ -92,6 +92,20 @@ void Subject::bind(const linclass::Definition& definition, const Target& target,
     if (request.op == Op::depth) EXPECT(model->prepare_depth().ok());
     return linclass::run(*model, input, request, context);
   };
+  quick_label_ = [model](const void* row) {
+    return linclass::quick_label(*model, static_cast<const T*>(row));
+  };
+}
+
+std::vector<Index> Subject::quick_labels(const Input& input, bool odd_floats) const {
+  std::vector<Index> labels;
+  with_floats(odd_floats, [&] {
+    for (Index row = 0; row < input.rows; ++row) {
+      const char* values = static_cast<const char*>(input.values.data);
+      labels.push_back(quick_label_(values + row * input.row_stride));
+    }
+  });
+  return labels;
 }
 
 Answer Subject::ask(Op op, const Input& input, const Conditions& conditions, Index k) const {

@@ -55,6 +55,9 @@ class Subject {
   [[nodiscard]] Answer ask(Op op, const Input& input, const Conditions& conditions = {},
                            Index k = 1) const;
 
+  /// What the one-row kernel gives for each row of an input in the model's own float type.
+  [[nodiscard]] std::vector<Index> quick_labels(const Input& input, bool odd_floats) const;
+
   Status built;
 
  private:
@@ -63,6 +66,7 @@ class Subject {
 
   const Problem& problem_;
   std::function<Status(const Input&, const linclass::Request&, const Context&)> run_;
+  std::function<Index(const void*)> quick_label_;
 };
 
 }  // namespace test

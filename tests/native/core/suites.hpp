@@ -14,6 +14,7 @@ struct Setting {
 
 void test_random_problems(const Setting& setting);
 void test_large_shapes(const Setting& setting);
+void test_one_row_kernel(const Setting& setting);
 void test_screen(const Setting& setting);
 void test_repeatability(const Setting& setting);
 void test_refusals(const Setting& setting);

@@ -111,7 +111,8 @@ void test_threads(const Setting& setting) {
   }
   for (const Flavour flavour : {Flavour::random, Flavour::twins}) {
     const Problem problem(
-        {20, 48, 100, flavour == Flavour::twins, Kind::multiclass, Link::softmax, flavour}, random);
+        {12, 100, 190, flavour == Flavour::twins, Kind::multiclass, Link::softmax, flavour},
+        random);
     for (const Target* target : setting.targets) {
       situation = text(target->name, describe(problem));
       test_shared_model(*target, problem, random);
