@@ -6,6 +6,10 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
 export CMAKE_ARGS=-DLINCLASS_WERROR=ON
+# Most modules of the large libraries are never imported, so compiling them all wastes minutes.
+export PIP_COMPILE=0
+# shellcheck disable=SC2034
+pytest_options=(--quiet --tb=short --numprocesses=auto --dist=worksteal)
 
 # Installs those of the given system packages that are missing.
 need_packages() {
