@@ -68,6 +68,26 @@ std::pair<const char*, const char*> byte_range(PyArrayObject* array) {
   return {low, high};
 }
 
+/// A frame often keeps its columns in one block, which is quicker to read as a dense matrix.
+void join_even_columns(Input& input) {
+  if (input.features < 2) return;
+  const Line& first = input.columns[0];
+  const auto offset = [&](Index feature) {
+    return static_cast<Index>(reinterpret_cast<std::uintptr_t>(input.columns[feature].data) -
+                              reinterpret_cast<std::uintptr_t>(first.data));
+  };
+  for (Index feature = 1; feature < input.features; ++feature) {
+    const Line& column = input.columns[feature];
+    if (column.type != first.type || column.byte_swapped != first.byte_swapped ||
+        column.stride != first.stride || offset(feature) - offset(feature - 1) != offset(1))
+      return;
+  }
+  input.layout = Layout::dense;
+  input.values = first;
+  input.values.stride = offset(1);
+  input.row_stride = first.stride;
+}
+
 }  // namespace
 
 void register_input_types(py::handle sparse_row, py::handle columns) {
@@ -137,9 +157,12 @@ bool Source::read_sparse_row(py::handle pair, Index features) {
 }
 
 bool Source::read_csr(py::handle matrix) {
+  static PyObject* const names[] = {
+      PyUnicode_InternFromString("data"), PyUnicode_InternFromString("indices"),
+      PyUnicode_InternFromString("indptr"), PyUnicode_InternFromString("shape")};
   const py::tuple parts =
-      py::make_tuple(matrix.attr("data"), matrix.attr("indices"), matrix.attr("indptr"));
-  const py::tuple shape = matrix.attr("shape");
+      py::make_tuple(matrix.attr(names[0]), matrix.attr(names[1]), matrix.attr(names[2]));
+  const py::tuple shape = matrix.attr(names[3]);
   arrays_ = parts_ = parts;
   if (shape.empty() || shape.size() > 2) return false;
   one_object = shape.size() == 1;
@@ -163,6 +186,7 @@ bool Source::read_columns(py::handle columns) {
     columns_.push_back(*line);
   }
   input.columns = columns_.data();
+  join_even_columns(input);
   return true;
 }
 

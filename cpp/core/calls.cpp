@@ -215,8 +215,8 @@ Status run_plain(const Definition& definition, const Target& target, const Input
   if (definition.threshold.data != nullptr) return {Code::unsupported, 0};
   const bool fits = weights.features <= kPlainPackingBytes / kSizeOf<T> / weights.rows ||
                     (weights.rows <= 16 && has_rows_of<T>(weights));
-  const bool packs = input.layout == Layout::csr || input.rows == 0 || weights.rows == 1 ||
-                     (fits && input.rows >= weights.rows);
+  const bool packs = input.layout == Layout::csr || weights.rows == 1 ||
+                     (fits && (input.rows == 0 || input.rows >= weights.rows));
   return (packs ? run_packed<T> : run_streamed<T>)(definition, target, input, request, context);
 }
 

@@ -25,9 +25,11 @@ Method batch_method(Index features, Index classes, const TileShape& shape, Purpo
   const Index feature_lanes = vectors_in(features, shape) * lanes;
   const Index class_lanes = vectors_in(classes, shape) * lanes;
   const Index turning = purpose.stores_tile && classes > 1 ? 5 * class_lanes : 0;
-  const Index dot = (classes + 1) * (feature_lanes + feature_lanes / 8 + 3 * lanes) + turning;
-  const Index along_rows = (classes + 2) * features + 6 * feature_lanes + turning;
-  const Index along_classes = (class_lanes + 3) * features + (purpose.stores_tile ? 8 : 24) * lanes;
+  const Index dot = (classes + 1) * (feature_lanes + feature_lanes / 16 + 2 * lanes) + turning;
+  const Index along_rows =
+      (classes + 2) * features + 6 * std::min(feature_lanes, features + 2) + turning;
+  const Index along_classes = (class_lanes + (class_lanes == lanes ? 6 : 2)) * features +
+                              (purpose.stores_tile ? 8 : 24) * lanes;
   if (classes > kMostClassesAlongRows ||
       (classes > 1 && along_classes < std::min(dot, along_rows))) {
     return Method::chain_classes;
@@ -46,9 +48,24 @@ Method choose_method(const Input& input, Index classes, const TileShape& shape, 
     return classes == 1 ? Method::dot_rows : Method::dot_classes;
   }
   const Method batch = batch_method(input.features, classes, shape, purpose);
+  // Both chains give the same bits, and one vector of classes is slow to rank.
+  if (!few_rows && purpose.ranks && batch == Method::chain_classes && classes <= shape.lanes)
+    return Method::chain_rows;
   if (!few_rows || classes == 1) return batch;
   if (batch == Method::dot_rows) return Method::dot_classes;
   return purpose.fixed_sizes ? batch : Method::chain_classes;
+}
+
+bool columns_in_place(const Input& input, const TileShape& shape) {
+  const DType type = shape.element_size == 4 ? DType::float32 : DType::float64;
+  return input.layout == Layout::dense && input.values.type == type &&
+         input.row_stride == shape.element_size;
+}
+
+/// Columns that have to be copied go a few at a time, so that the copy stays in the first cache.
+Index column_streams(const Input& input, Index classes, const TileShape& shape) {
+  const bool long_copies = input.layout == Layout::dense && !columns_in_place(input, shape);
+  return long_copies ? std::min(kColumnStreams, 4 + 2 * classes) : kColumnStreams;
 }
 
 /// As many rows as `bytes` hold, in whole groups, and at least one group.
@@ -68,9 +85,15 @@ Index best_tile_rows(const Plan& plan, const Input& input, Index classes, const 
           shape.lanes);
     case Method::chain_rows:
       // Long runs down each column suit the memory; a transposed block has to stay in the cache.
-      return is_column_major(input) && input.features > kColumnStreams
+      // Short tiles let the copying of separate columns overlap with fetching them.
+      if (input.layout == Layout::columns && input.features > 4)
+        return std::max(panel_rows, Index{512} / shape.element_size);
+      if (!is_column_major(input) || input.features <= kColumnStreams)
+        return rows_within(kLevel1Bytes, block_bytes + score_bytes, panel_rows);
+      return columns_in_place(input, shape)
                  ? std::min(2 * kKiB, rows_within(64 * kKiB, score_bytes, panel_rows))
-                 : rows_within(kLevel1Bytes, block_bytes + score_bytes, panel_rows);
+                 : std::max(Index{256},
+                            rows_within(3 * kLevel1Bytes, block_bytes + score_bytes, panel_rows));
     case Method::sparse:
       return std::min(Index{256}, rows_within(kLevel1Bytes, score_bytes, 1));
     default:
@@ -103,9 +126,10 @@ Purpose purpose_of(const Request& request, Kind kind, Index classes, bool has_sc
   const bool ranks = op == Op::labels || op == Op::depth || op == Op::top_k;
   const bool repeatable = op != Op::labels;
   // Scoring k classes again must stay cheap beside scoring them all.
-  const bool few_wanted = op != Op::top_k || 12 * request.k <= classes;
+  const bool few_wanted = op != Op::top_k || 48 * request.k <= classes;
   return {repeatable, repeatable && kind != Kind::multiclass,
-          repeatable || kind == Kind::multilabel, has_screen && ranks && few_wanted};
+          repeatable || kind == Kind::multilabel, ranks && kind == Kind::multiclass,
+          has_screen && ranks && few_wanted};
 }
 
 Plan make_plan(const Input& input, Index classes, const TileShape& shape, Purpose purpose,
@@ -123,7 +147,8 @@ Plan make_plan(const Input& input, Index classes, const TileShape& shape, Purpos
   // Several passes over long rows want a block of the weights to stay in the first cache.
   const bool crowded = classes > 5 && classes * features > (3 * kLevel1Bytes) >> size_shift;
   const Index block_bytes = !is_dot ? kBlockBytes : crowded ? kBlockBytes / 2 : kDotBlockBytes;
-  const Index block = streams_columns ? kColumnStreams : block_bytes >> size_shift;
+  const Index block =
+      streams_columns ? column_streams(input, classes, shape) : block_bytes >> size_shift;
   plan.block_features = plan.method == Method::sparse ? block : std::min(features, block);
 
   const Index run = is_dot ? block : std::min(block, kChainBytes >> size_shift);

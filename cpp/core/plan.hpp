@@ -58,6 +58,7 @@ struct Purpose {
   bool repeatable;   ///< The order of summation may depend on the model only,
   bool fixed_sizes;  ///< and so may the order in which a row's size is summed.
   bool stores_tile;  ///< Every score is written out, rather than reduced.
+  bool ranks;        ///< The classes of each row are ranked.
   bool may_screen;
 };
 

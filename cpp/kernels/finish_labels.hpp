@@ -31,7 +31,7 @@ LINCLASS_NOINLINE void finish_labels(const Job<T>& job, const Tile<T>& shared,
 constexpr Index kMostPlacesByPasses = 8;
 
 /// Fills `chosen` with one line for each place. With `rescore`, the chosen scores in the tile are
-/// replaced by float64 ones, which are the same with and without the screen. False on failure.
+/// replaced by fresh ones, which are the same with and without the screen. False on failure.
 template <class T>
 bool choose_top(const Tile<T>& tile, Index k, bool rescore, Block<IntFor<T>> chosen,
                 Referee<T>& referee) {

@@ -21,7 +21,16 @@ LINCLASS_NOINLINE void convert(const Line& from, Index count, T* __restrict to) 
     if constexpr (sizeof(Stored) > 1) {
       if (from.byte_swapped) return run(stride, true);
     }
+    if constexpr (std::is_same_v<Stored, Float16> && std::is_same_v<T, float>) {
+      for (; stride == kSizeOf<Stored> && count >= kLanes<float>; count -= kLanes<float>) {
+        store(to, load_float16(address));
+        address += stride * kLanes<float>;
+        to += kLanes<float>;
+      }
+    }
+    // A constant stride lets the compiler use vectors.
     if (stride == kSizeOf<Stored>) return run(Constant<sizeof(Stored)>{}, false);
+    if (stride == 2 * kSizeOf<Stored>) return run(Constant<2 * sizeof(Stored)>{}, false);
     run(stride, false);
   });
 }
@@ -95,7 +104,7 @@ Block<const T> columns_as_stored(const Input& input, Span rows, Span features, b
     const Line line = column(i);
     const Index bytes = rows.count * line.stride;
     for (Index at = 0; at < bytes && line.stride <= kSizeOf<double>; at += kCacheLine) {
-      prefetch(line.data, bytes + at);
+      prefetch(line.data, std::max(bytes, 16 * kCacheLine) + at);
     }
     if (tail != 0) store(block[i] + rows.count - tail, Vec<T>{});
     convert(line, rows.count, block[i]);

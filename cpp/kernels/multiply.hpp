@@ -48,8 +48,11 @@ LINCLASS_NOINLINE void multiply_dot_rows(const Product<T>& product, Span rows) {
   const bool in_order = has_rows_of<T>(input) && operand.features == product.plan.block_features;
   const Index lead = std::max(
       kPrefetchLead, (operand.classes < kDotSums ? 2 : 4) * kDotLines<T> * input.row_stride);
-  Prefetcher ahead =
-      in_order ? rows_ahead(input, rows, lead, steps) : following_rows(input, rows, steps);
+  // With so little arithmetic to hide, the hardware follows long rows better by itself.
+  const bool unaided = in_order && operand.classes <= 2 && input.row_stride >= kPrefetchLead / 2;
+  Prefetcher ahead = unaided    ? Prefetcher{}
+                     : in_order ? rows_ahead(input, rows, lead, steps)
+                                : following_rows(input, rows, steps);
   for_each_row_block(product, rows,
                      [&](Block<const T> block, Span features) LINCLASS_INLINE_LAMBDA {
                        dot_products(sized_rows(product, block, rows, features),
@@ -111,40 +114,14 @@ LINCLASS_NOINLINE void multiply_chain_classes(const Product<T>& product, Span ro
       });
 }
 
-/// Sizes with lanes along the rows. It is the first to read columns that are in place, so it
-/// prefetches `lead` bytes further down each.
-template <class T>
-LINCLASS_INLINE void add_column_sizes(Block<const T> columns, Index width, Index length,
-                                      const T* scale, const Sink<T> sizes, Index lead,
-                                      Prefetcher& prefetcher) {
-  Prefetcher ahead = prefetcher;
-  for_tile_widths<T>(width, [&](auto vectors, Span lanes) LINCLASS_INLINE_LAMBDA {
-    constexpr Index kVectors = decltype(vectors)::value;
-    for (Index lane = lanes.first; lane < lanes.end(); lane += kVectors * kLanes<T>) {
-      Vec<T> sums[1][kVectors] = {};
-      const T* column = columns.data + lane;
-      for (Index at = 0; at < length; ++at, column += columns.stride) {
-        ahead.step();
-        LINCLASS_UNROLL
-        for (Index v = 0; v < kVectors; ++v) {
-          if (v * kVectorBytes % kCacheLine == 0) prefetch(column + v * kLanes<T>, lead);
-          sums[0][v] =
-              multiply_add(absolute(load(column + v * kLanes<T>)), splat(scale[at]), sums[0][v]);
-        }
-      }
-      sizes(0, lane, sums);
-    }
-  });
-  prefetcher = ahead;
-}
-
 template <class T>
 LINCLASS_NOINLINE void multiply_chain_rows(const Product<T>& product, Span rows) {
   constexpr Index kWidth = Index{kTileVectors} * kLanes<T>;
   const Operand<T>& operand = product.operand;
   const auto sink = Sink<T>::adding_bias(product.scores, product.bias, true);
   const auto sizes = Sink<T>::adding_constant({product.sizes, 0}, &operand.size_floor);
-  const Index panel_steps = operand.features * (1 + divide_up(operand.classes, kTileLines));
+  const Index panel_steps = operand.features * (1 + operand.classes / kTileLines);
+  const Index odd = operand.classes % kTileLines;  // These share a register tile with the sizes.
   const Index turn_steps = rows.count * operand.features * kSizeOf<T> / kCacheLine;
   Prefetcher ahead =
       following_rows(product.input, rows, divide_up(rows.count, kWidth) * panel_steps + turn_steps);
@@ -152,16 +129,34 @@ LINCLASS_NOINLINE void multiply_chain_rows(const Product<T>& product, Span rows)
     const Span features = piece(at, product.plan.block_features, operand.features);
     const Block<const T> block = load_columns(product.input, rows, features, product.buffer, ahead);
     const bool in_place = block.data != product.buffer;
-    // Both sums take their turn while a part is in the first cache, and the next is on its way.
-    const Index part = in_place && features.count > 4 ? kWidth : rows.count;
+    // Every pass over a part is made while it is in the first cache, and the next is on its way.
+    const Index part =
+        in_place && features.count > 4 && operand.classes > odd ? kWidth : rows.count;
     for (Index first = 0; first < rows.count; first += part) {
       const Index width = std::min(part, rows.count - first);
-      add_column_sizes(block.from(0, first), width, features.count, operand.feature_scale + at,
-                       sizes.after(at).from(0, first), in_place ? 8 * kCacheLine : 0, ahead);
-      outer_product(operand.rows.from(0, at), operand.classes, {block.from(0, first)}, width,
-                    features.count, ahead, sink.after(at).from(0, first));
+      const RightSide<T> right{block.from(0, first)};
+      const Sink<T> scores = sink.after(at).from(0, first);
+      const WithSizes<T, Sink<T>> both{scores, sizes.after(at).from(0, first),
+                                       operand.feature_scale + at, in_place ? 8 * kCacheLine : 0};
+      sized_outer_product(operand.rows.from(0, at), odd, right, width, features.count, ahead, both);
+      if (operand.classes == odd) continue;
+      outer_product(operand.rows.from(odd, at), operand.classes - odd, right, width, features.count,
+                    ahead, scores.from(odd, 0));
     }
   }
+}
+
+/// Columns can be read in place only in whole vectors, so a ragged end goes by itself.
+template <class T>
+LINCLASS_INLINE void multiply_along_rows(const Product<T>& product, Span rows) {
+  const Index whole = rows.count & -kLanes<T>;
+  if (whole == rows.count || whole < 4 * kLanes<T> || !is_column_major(product.input))
+    return multiply_chain_rows(product, rows);
+  multiply_chain_rows(product, {rows.first, whole});
+  Product<T> rest = product;
+  rest.scores.data += whole;
+  rest.sizes += whole;
+  multiply_chain_rows(rest, {rows.first + whole, rows.count - whole});
 }
 
 template <class T>
@@ -172,7 +167,7 @@ LINCLASS_INLINE void multiply(const Product<T>& product, Span rows) {
     case Method::dot_classes:
       return multiply_dot_classes(product, rows);
     case Method::chain_rows:
-      return multiply_chain_rows(product, rows);
+      return multiply_along_rows(product, rows);
     default:
       return multiply_chain_classes(product, rows);
   }

@@ -96,8 +96,8 @@ class Referee {
   /// Counts float64 scores against what the screen saves. False once they cost more.
   bool afford(Index count, Index unavoidable) {
     spent_ += count;
-    gave_up =
-        gave_up || (tile_.screened && spent_ > (row_ + 4) * (tile_.classes / 6 + unavoidable));
+    gave_up = gave_up ||
+              (tile_.screened && spent_ > (row_ + 4) * ((tile_.classes - 20) / 6 + unavoidable));
     return !gave_up;
   }
 
@@ -129,8 +129,19 @@ class Referee {
       store(maxima + slot, larger(upper_bounds(scores, at), load(maxima + slot)));
       slot = slot + kLanes<T> == lanes ? 0 : slot + kLanes<T>;
     });
-    std::nth_element(maxima, maxima + k - 1, maxima + lanes, std::greater<T>());
-    return maxima[k - 1];
+    if (lanes > 32) {
+      std::nth_element(maxima, maxima + k - 1, maxima + lanes, std::greater<T>());
+      return maxima[k - 1];
+    }
+    // Counting has no branch to mispredict.
+    Vec<T> level = splat(-kInfinity<T>);
+    for (Index at = 0; at < lanes; at += kLanes<T>) {
+      const Vec<T> values = load(maxima + at);
+      Ints<T> reaching{};
+      for (Index i = 0; i < lanes; ++i) reaching -= values <= maxima[i];
+      level = reaching >= static_cast<IntFor<T>>(k) ? larger(values, level) : level;
+    }
+    return across(level, Larger{})[0];
   }
 
   /// Adds the classes whose upper bound lies in [floor, ceiling).
@@ -171,7 +182,7 @@ class Referee {
       // An empty document ties every class with the same bias.
       for (Index i = 0; i < count_; ++i)
         list[i].lower = list[i].upper = list[i].score = model_.bias[list[i].index];
-    } else if (tile_.screened || (crowded && std::is_same_v<T, float> && terms.is_safe())) {
+    } else if (tile_.screened || (crowded && std::is_same_v<T, float>)) {
       if (!afford(count_ - first, k)) return false;
       terms.estimate(list + first, count_ - first);
     }
@@ -180,13 +191,23 @@ class Referee {
 
   template <class Before>
   void sort_best(Index k, Before before) {
-    std::partial_sort(scratch_.candidates, scratch_.candidates + k, scratch_.candidates + count_,
-                      before);
+    Candidate* list = scratch_.candidates;
+    if (k > 16) return std::partial_sort(list, list + k, list + count_, before);
+    // Most candidates are turned away by one comparison with the k-th.
+    for (Index i = 1; i < count_; ++i) {
+      const Candidate next = list[i];
+      Index place = std::min(i, k);
+      if (!before(next, list[place - 1])) continue;
+      list[i] = list[--place];
+      for (; place > 0 && before(next, list[place - 1]); --place) list[place] = list[place - 1];
+      list[place] = next;
+    }
   }
 
   LINCLASS_INLINE bool beats(const Candidate& a, const Candidate& b) {
     if (a.lower > b.upper) return true;
     if (b.lower > a.upper) return false;
+    if (terms.is_dead(a.index) != terms.is_dead(b.index)) return terms.is_dead(b.index);
     const bool both_exact = a.lower == a.upper && b.lower == b.upper;
     const double gap = both_exact ? 0 : terms.difference(a.index, b.index).significand;
     if (gap != 0) return gap > 0;

@@ -17,17 +17,34 @@ struct RightSide {
   Index spacing = 1;
 };
 
+/// An emitter that also wants the sum of |right[k][lane]| * scale[k]. Whoever asks for that is the
+/// first to read the right-hand side, so memory `lead` bytes along each of its rows is prefetched.
+template <class E, class Emit>
+struct WithSizes {
+  Emit products;
+  Emit sizes;
+  const E* scale;
+  Index lead;
+};
+
+template <class Emit>
+constexpr bool kWantsSizes = false;
+template <class E, class Emit>
+constexpr bool kWantsSizes<WithSizes<E, Emit>> = true;
+
 template <int kLines, int kVectors, class E, class Emit>
 LINCLASS_NOINLINE void register_tiles(Block<const E> lines, Span which, const RightSide<E>& side,
                                       Span lanes, Index length, Prefetcher& prefetcher,
                                       const Emit& emitter) {
+  constexpr int kStep = std::max(kLines, 1);  // With sizes, there may be no lines.
   Prefetcher ahead = prefetcher;
   const Emit emit = emitter;
   const Index stride = side.rows.stride;
   for (Index lane = lanes.first; lane < lanes.end(); lane += Index{kVectors} * kLanes<E>) {
     const E* start = side.rows.data + lane * side.spacing;
-    for (Index first = which.first; first < which.end(); first += kLines) {
-      Vec<E> sums[kLines][kVectors] = {};
+    for (Index first = which.first; first < which.end(); first += kStep) {
+      Vec<E> sums[kStep][kVectors] = {};
+      [[maybe_unused]] Vec<E> sizes[1][kVectors] = {};
       const Block<const E> group = lines.from(first);
       const E* vectors = start;
       Index at = 0;
@@ -42,9 +59,21 @@ LINCLASS_NOINLINE void register_tiles(Block<const E> lines, Span which, const Ri
           LINCLASS_UNROLL
           for (int v = 0; v < kVectors; ++v) sums[i][v] = multiply_add(left, right[v], sums[i][v]);
         }
+        if constexpr (kWantsSizes<Emit>) {
+          LINCLASS_UNROLL
+          for (Index v = 0; v < kVectors; ++v) {
+            if (v * kVectorBytes % kCacheLine == 0) prefetch(vectors + v * kLanes<E>, emit.lead);
+            sizes[0][v] = multiply_add(absolute(right[v]), splat(emit.scale[at]), sizes[0][v]);
+          }
+        }
         vectors += stride;
       } while (++at < length);
-      emit(first, lane, sums);
+      if constexpr (kWantsSizes<Emit>) {
+        if (kLines > 0) emit.products(first, lane, sums);
+        emit.sizes(0, lane, sizes);
+      } else {
+        emit(first, lane, sums);
+      }
     }
   }
   prefetcher = ahead;
@@ -84,14 +113,29 @@ LINCLASS_INLINE void for_each_panel(const Panels<E>& panels, bool together, Body
 template <class E, class Emit>
 LINCLASS_INLINE void outer_product(Block<const E> lines, Index count, const RightSide<E>& right,
                                    Index width, Index length, Prefetcher& ahead, const Emit& emit) {
-  const Index whole = count / kTileLines * kTileLines;
   for_tile_widths<E>(width, [&](auto vectors, Span lanes) LINCLASS_INLINE_LAMBDA {
     constexpr int kVectors = decltype(vectors)::value;
+    // It takes eight sums to keep two multipliers busy.
+    constexpr int kLines = kVectors == 1 ? 8 : kTileLines;
+    const Index whole = count / kLines * kLines;
     if (whole > 0)
-      register_tiles<kTileLines, kVectors>(lines, {0, whole}, right, lanes, length, ahead, emit);
+      register_tiles<kLines, kVectors>(lines, {0, whole}, right, lanes, length, ahead, emit);
     if (whole == count) return;
-    with_constant<kTileLines - 1>(count - whole, [&](auto rest) LINCLASS_INLINE_LAMBDA {
+    with_constant<kLines - 1>(count - whole, [&](auto rest) LINCLASS_INLINE_LAMBDA {
       register_tiles<rest(), kVectors>(lines, {whole, rest()}, right, lanes, length, ahead, emit);
+    });
+  });
+}
+
+/// The same with sizes, for fewer than kTileLines lines, or none.
+template <class E, class Emit>
+LINCLASS_INLINE void sized_outer_product(Block<const E> lines, Index count,
+                                         const RightSide<E>& right, Index width, Index length,
+                                         Prefetcher& ahead, const WithSizes<E, Emit>& emit) {
+  for_tile_widths<E>(width, [&](auto vectors, Span lanes) LINCLASS_INLINE_LAMBDA {
+    constexpr int kVectors = decltype(vectors)::value;
+    with_constant<kTileLines>(count + 1, [&](auto sums) LINCLASS_INLINE_LAMBDA {
+      register_tiles<sums() - 1, kVectors>(lines, {0, 1}, right, lanes, length, ahead, emit);
     });
   });
 }

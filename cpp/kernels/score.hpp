@@ -35,9 +35,7 @@ LINCLASS_INLINE Status score_in_floats(const Job<T>& job, Span rows, const Scrat
   const Product<T> product{plan,        job.input,        operand,      bias,
                            tile.scores, scratch.row_size, scratch.block};
   if (plan.method == Method::sparse) {
-    tile.rows.count = multiply_sparse(product, rows, scratch.row_error);
-    tile.row_error = scratch.row_error;
-    tile.error_factor = 1;
+    tile.rows.count = multiply_sparse(product, rows, tile.error_factor);
   } else {
     multiply(product, rows);
   }

@@ -59,12 +59,43 @@ T normal_or_nan(Wide value) {
   return std::isnormal(narrow) ? narrow : kNaN<T>;
 }
 
+/// The squared norms of at most a vector of rows, in T.
+template <class T>
+LINCLASS_INLINE Vec<T> squared_norms(const Input& weights, Span rows, T* buffer) {
+  const Index step = has_rows_of<T>(weights) ? kRefineChunk : kCopiedFeatures;
+  Vec<T> total{};
+  for (Index at = 0; at < weights.features; at += step) {
+    const Span features = piece(at, step, weights.features);
+    const Block<const T> block = load_rows(weights, rows, features, buffer);
+    Vec<T> squares[kLanes<T>];
+    for (Index i = 0; i < kLanes<T>; ++i) {
+      Vec<T> sums[2] = {};
+      for_each_vector_in_turn<T>(i < rows.count ? features.count : 0,
+                                 [&](auto turn, Index /*at*/, auto fetch) LINCLASS_INLINE_LAMBDA {
+                                   const Vec<T> values = fetch(block[i]);
+                                   sums[turn] = multiply_add(values, values, sums[turn]);
+                                 });
+      squares[i] = sums[0] + sums[1];
+    }
+    total += fold<kLanes<T>>(squares, Add{});
+  }
+  return total;
+}
+
 template <class T>
 void measure_norms(Packed<T>& model, T* buffer) {
-  for (Index c = model.weights.rows - 1; c >= 0; --c) {
-    const Wide norm = separation(model.weights, c, kNoClass, buffer);
-    model.norm[c] = normal_or_nan<T>(norm);
-    if (norm.significand == 0) model.first_zero_row = c;
+  const Input& weights = model.weights;
+  for (Index first = 0; first < weights.rows; first += kLanes<T>) {
+    const Span rows = piece(first, kLanes<T>, weights.rows);
+    const Vec<T> squares = squared_norms(weights, rows, buffer);
+    store(model.norm + first, square_root(squares));
+    unsigned extreme = not_less(splat(kTiny<T>), squares) | not_less(squares, splat(kInfinity<T>));
+    for (extreme &= (1U << rows.count) - 1; extreme != 0; extreme &= extreme - 1) {
+      const Index c = first + lowest_lane(extreme);
+      const Wide norm = separation(weights, c, kNoClass, buffer);
+      model.norm[c] = normal_or_nan<T>(norm);
+      if (norm.significand == 0 && model.first_zero_row < 0) model.first_zero_row = c;
+    }
   }
 }
 

@@ -29,11 +29,11 @@ struct SparseRun {
 };
 
 /// Adds a run of stored values to one row of scores.
-template <class T, class Position>
+template <bool kOneClass, class T, class Position>
 LINCLASS_INLINE bool add_sparse_run(const SparseRun<T, Position>& run, const Operand<T>& operand,
                                     const T* addend, T* scores, T& size) {
   bool valid = true;
-  if (operand.classes == 1) {
+  if constexpr (kOneClass) {
     T sum = 0;
     valid = run.for_each(size, [&](T value, Index feature) LINCLASS_INLINE_LAMBDA {
       sum += value * operand.rows.data[feature];
@@ -60,42 +60,55 @@ LINCLASS_INLINE bool add_sparse_run(const SparseRun<T, Position>& run, const Ope
   return valid;
 }
 
-template <class Position, class T>
-Index multiply_sparse_as(const Product<T>& product, Span rows, T* row_error) {
-  const Input& input = product.input;
-  const Operand<T>& operand = product.operand;
-  const Index stride = operand.classes == 1 ? 1 : product.scores.stride;
+template <class Position, bool kOneClass, class T>
+Index multiply_sparse_as(const Product<T>& product, Span rows, T& factor) {
+  // Copies stay in registers, whatever is stored.
+  const Input input = product.input;
+  const Operand<T> operand = product.operand;
+  const Index stride = kOneClass ? 1 : product.scores.stride;
   const Index longest = product.plan.block_features;
-  for (Index row = 0; row < rows.count; ++row) {
+  const T* in_place =
+      is_array_of<T>(input.values) ? static_cast<const T*>(input.values.data) : nullptr;
+  T* scores = product.scores.data;
+  T* sizes = product.sizes;
+  Index longest_row = 0;
+  Index row = 0;
+  for (; row < rows.count; ++row, scores += stride) {
     const Span stored = stored_span(input, rows.first + row);
-    if (stored.count < 0) return row;
-    T* scores = product.scores.data + row * stride;
+    bool valid = stored.count >= 0;
     T size = operand.size_floor;  // Every m_d is at most 1, so none need be looked up.
-    Index runs = 0;
-    Index at = stored.first;
-    do {
+    const T* addend = product.bias;
+    for (Index at = stored.first; valid; at += longest, addend = scores) {
       const Index count = std::min(longest, stored.end() - at);
-      const SparseRun<T, Position> run{load_line(advanced(input.values, at), count, product.buffer),
-                                       address_of(input.indices, at), count, input.features};
+      if (in_place == nullptr) convert(advanced(product.input.values, at), count, product.buffer);
+      const SparseRun<T, Position> run{
+          in_place != nullptr ? in_place + at : product.buffer,
+          static_cast<const char*>(input.indices.data) + at * kSizeOf<Position>, count,
+          input.features};
       T run_size = 0;
-      if (!add_sparse_run(run, operand, runs++ == 0 ? product.bias : scores, scores, run_size)) {
-        return row;
-      }
+      valid = add_sparse_run<kOneClass>(run, operand, addend, scores, run_size);
       size += run_size;
-      at += count;
-    } while (at < stored.end());
-    product.sizes[row] = size;
-    row_error[row] = size * error_factor<T>(std::min(longest, stored.count) + runs);
+      if (at + count == stored.end()) break;
+    }
+    if (!valid) break;
+    sizes[row] = size;
+    longest_row = std::max(longest_row, stored.count);
   }
-  return rows.count;
+  factor = error_factor<T>(std::min(longest, longest_row) + longest_row / longest + 1);
+  return row;
 }
 
-/// Returns how many rows precede the first invalid one. The error factor depends on the row.
+/// Returns how many rows precede the first invalid one, and the error factor of the longest.
 template <class T>
-Index multiply_sparse(const Product<T>& product, Span rows, T* row_error) {
-  return product.input.indices.type == DType::int32
-             ? multiply_sparse_as<std::int32_t>(product, rows, row_error)
-             : multiply_sparse_as<std::int64_t>(product, rows, row_error);
+Index multiply_sparse(const Product<T>& product, Span rows, T& factor) {
+  const auto with_positions = [&](auto position) {
+    using Position = decltype(position);
+    return product.operand.classes == 1
+               ? multiply_sparse_as<Position, true>(product, rows, factor)
+               : multiply_sparse_as<Position, false>(product, rows, factor);
+  };
+  return product.input.indices.type == DType::int32 ? with_positions(std::int32_t{})
+                                                    : with_positions(std::int64_t{});
 }
 
 }  // namespace

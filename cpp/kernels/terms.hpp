@@ -17,20 +17,28 @@ class Terms {
         tile_(tile),
         lines_(lines),
         as_screened_(job.plan.screen && !tile.screened && job.request.op == Op::depth),
-        narrow_(sizeof(T) == 4 && tile.screened && job.request.op == Op::labels) {}
+        narrow_(sizeof(T) == 4 &&
+                (job.request.op == Op::top_k ? job.plan.screen
+                                             : tile.screened && job.request.op == Op::labels)) {}
 
   /// Turns to a row of the tile. False if that row is not finite.
   LINCLASS_INLINE bool open(Index row) {
     row_ = tile_.rows.first + row;
     stored_ = is_sparse() ? stored_span(input_, row_) : Span{0, input_.features};
     whole_row_ = tile_.loaded.data != nullptr ? tile_.loaded[row] : nullptr;
-    size_ = std::isnan(tile_.error_of(row)) ? kNaN<double> : double{tile_.row_size[row]};
+    safe_ = !std::isnan(tile_.error_of(row));
+    size_ = tile_.row_size[row];
     class_size_ = tile_.class_size;
     if (as_screened_ && is_safe()) use_screen_sizes();
-    return is_safe() || largest_value() < kInfinity<T>;
+    if (safe_) return true;
+    const T largest = largest_value();
+    // In float64, float32 terms cannot overflow. Every m_d is at most 1, and so is m_bias.
+    size_ =
+        sizeof(T) == 4 ? double{largest} * static_cast<double>(stored_.count) + 1 : kNaN<double>;
+    return largest < kInfinity<T>;
   }
 
-  [[nodiscard]] bool is_safe() const { return !std::isnan(size_); }
+  [[nodiscard]] bool is_safe() const { return safe_; }
 
   /// The largest |x_d|, times its gain if given, or infinity if any is not finite.
   LINCLASS_NOINLINE T largest_value(const T* gain = nullptr) {
@@ -45,14 +53,15 @@ class Terms {
     return across(largest, Larger{})[0];
   }
 
-  /// Sets each interval from a float64 score. For safe rows only. A class gets the same interval
-  /// whatever others are scored beside it.
+  /// Sets each interval from a fresh score. Unless T is float, for safe rows only. A class gets the
+  /// same interval whatever others are scored beside it.
   LINCLASS_NOINLINE void estimate(Candidate* all, Index count) {
     // Two chains in each lane, a tree, and one more addition for each chunk.
     const Index terms = std::min(stored_.count, kRefineChunk);
     const Index rest = stored_.count / kRefineChunk + 8;
-    const double factor = narrow_ ? error_factor<float>(terms / (2 * kLanes<float>)+rest)
-                                  : error_factor<double>(terms / (2 * kWideLanes) + rest);
+    const bool narrow = narrow_ && safe_;
+    const double factor = narrow ? error_factor<float>(terms / (2 * kLanes<float>)+rest)
+                                 : error_factor<double>(terms / (2 * kWideLanes) + rest);
     for (Index first = 0; first < count; first += kRefineClasses) {
       Candidate* candidates = all + first;
       with_constant<kRefineClasses>(count - first, [&](auto group) {
@@ -61,7 +70,7 @@ class Terms {
         double totals[kCount] = {};
         for (int i = 0; i < kCount; ++i) classes[i] = candidates[i].index;
         for_each_chunk<kCount>(classes, [&](const T* x, const T* const* weights, Index length) {
-          if (narrow_) return add_narrow_dots<kCount>(x, weights, length, totals);
+          if (narrow) return add_narrow_dots<kCount>(x, weights, length, totals);
           add_wide_dots<kCount>(x, weights, length, totals);
         });
         for (int i = 0; i < kCount; ++i) {
@@ -206,6 +215,7 @@ class Terms {
   Span stored_{};
   const T* whole_row_ = nullptr;
   double size_ = 0;
+  bool safe_ = false;
 };
 
 }  // namespace

@@ -49,6 +49,10 @@ LINCLASS_INLINE void store_first(double* to, F64 v, Index count) {
 
 LINCLASS_INLINE F64 load_widened(const float* from) { return _mm256_cvtps_pd(_mm_loadu_ps(from)); }
 
+LINCLASS_INLINE F32 load_float16(const char* from) {
+  return _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i_u*>(from)));
+}
+
 LINCLASS_INLINE F32 permute(F32 v, I32 lanes) {
   return _mm256_permutevar8x32_ps(v, __m256i(lanes));
 }

@@ -51,6 +51,11 @@ LINCLASS_INLINE F64 load_widened(const float* from) {
   return _mm512_maskz_cvtps_pd(kAll8, _mm256_loadu_ps(from));
 }
 
+LINCLASS_INLINE F32 load_float16(const char* from) {
+  return _mm512_maskz_cvtph_ps(kAll16,
+                               _mm256_loadu_si256(reinterpret_cast<const __m256i_u*>(from)));
+}
+
 LINCLASS_INLINE F32 permute(F32 v, I32 lanes) {
   return _mm512_maskz_permutexvar_ps(kAll16, __m512i(lanes), v);
 }

@@ -21,6 +21,12 @@ LINCLASS_INLINE V multiply_add(V a, V b, V c) {
   return a * b + c;
 }
 
+LINCLASS_INLINE F32 load_float16(const char* from) {
+  F32 v{};
+  for (Index i = 0; i < kLanes<float>; ++i) v[i] = read<Float16>(from + 2 * i, false);
+  return v;
+}
+
 template <class V>
 LINCLASS_INLINE unsigned not_less(V a, V b) {
   const auto less = a < b;

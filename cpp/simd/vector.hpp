@@ -9,6 +9,7 @@
 //   load_first(p, n)          the first n < lanes, then zeros; touches nothing beyond them
 //   store_first(p, v, n)
 //   load_widened(p)           an F64 from floats
+//   load_float16(p)           an F32 from unaligned halves
 //   permute(v, i)             v[i mod lanes]
 //   store_low_bytes(p, v)     the lowest byte of each lane
 #pragma once

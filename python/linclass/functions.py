@@ -16,14 +16,19 @@ _FEW_WEIGHTS = 1 << 14
 
 
 def _score(native: Callable[..., Any], X: object, weights: Any, bias: object, out: object) -> Any:
-    kind: type = type(X)
-    if kind is np.ndarray or (type(weights) is np.ndarray and weights.size < _FEW_WEIGHTS):
+    if type(X) is np.ndarray or (type(weights) is np.ndarray and weights.size < _FEW_WEIGHTS):
         try:
             result = native(X, weights, bias, out)
         except _linclass.Refusal as refusal:
             raise explain(refusal, X, weights.shape, out) from None
         if result is not None:
             return result
+    return _convert_and_score(native, X, weights, bias, out)
+
+
+def _convert_and_score(
+    native: Callable[..., Any], X: object, weights: Any, bias: object, out: object
+) -> Any:
     weights = _parameters.weights_array(weights)
     shape = weights.shape
     if bias is not None:
@@ -31,7 +36,7 @@ def _score(native: Callable[..., Any], X: object, weights: Any, bias: object, ou
     if is_dask(X):
         return _lazily(partial(_score_block, native.__name__), (weights, bias), X, out)
     # A distance depends on the length of the weights, and so on all of them.
-    if is_sparse(kind) and weights.size >= _FEW_WEIGHTS and native is not _linclass.distance:
+    if is_sparse(type(X)) and weights.size >= _FEW_WEIGHTS and native is not _linclass.distance:
         from ._sparse import with_touched_weights
 
         X, weights = with_touched_weights(X, weights, out)
