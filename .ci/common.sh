@@ -8,6 +8,7 @@ trap 'rm -rf "$scratch"' EXIT
 export CMAKE_ARGS=-DLINCLASS_WERROR=ON
 # Most modules of the large libraries are never imported, so compiling them all wastes minutes.
 export PIP_COMPILE=0
+unset PYTHONDONTWRITEBYTECODE
 # shellcheck disable=SC2034
 pytest_options=(--quiet --tb=short --numprocesses=auto --dist=worksteal)
 
