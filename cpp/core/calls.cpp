@@ -9,6 +9,8 @@ namespace {
 /// A plain call may pack weights of up to this size in its workspace.
 constexpr Index kPlainPackingBytes = Index{2} << 20;
 
+constexpr Index kRowsWorthPacking = 96;
+
 Status nothing_to_prepare() { return {}; }
 
 template <class T>
@@ -48,7 +50,7 @@ const ScreenKernel<T>* screen_kernel(const Packed<T>& model, const Target& targe
   return model.screen.usable && context.allow_screen ? &target.screen->get<T>() : nullptr;
 }
 
-/// A plain call with at least as many rows as classes: pack the weights, then go on as a model.
+/// A plain call with enough rows: pack the weights, then go on as a model.
 template <class T>
 Status run_packed(const Definition& definition, const Target& target, const Input& input,
                   const Request& request, const Context& context) {
@@ -215,8 +217,9 @@ Status run_plain(const Definition& definition, const Target& target, const Input
   if (definition.threshold.data != nullptr) return {Code::unsupported, 0};
   const bool fits = weights.features <= kPlainPackingBytes / kSizeOf<T> / weights.rows ||
                     (weights.rows <= 16 && has_rows_of<T>(weights));
-  const bool packs = input.layout == Layout::csr || weights.rows == 1 ||
-                     (fits && (input.rows == 0 || input.rows >= weights.rows));
+  const bool packs =
+      input.layout == Layout::csr || weights.rows == 1 ||
+      (fits && (input.rows == 0 || input.rows >= std::min(weights.rows, kRowsWorthPacking)));
   return (packs ? run_packed<T> : run_streamed<T>)(definition, target, input, request, context);
 }
 

@@ -25,7 +25,9 @@ Method batch_method(Index features, Index classes, const TileShape& shape, Purpo
   const Index feature_lanes = vectors_in(features, shape) * lanes;
   const Index class_lanes = vectors_in(classes, shape) * lanes;
   const Index turning = purpose.stores_tile && classes > 1 ? 5 * class_lanes : 0;
-  const Index dot = (classes + 1) * (feature_lanes + feature_lanes / 16 + 2 * lanes) + turning;
+  const Index dot = (classes + 1) * (feature_lanes + feature_lanes / 16 +
+                                     (features <= 2 * lanes ? 3 : 2) * lanes) +
+                    turning;
   const Index along_rows =
       (classes + 2) * features + 6 * std::min(feature_lanes, features + 2) + turning;
   const Index along_classes = (class_lanes + (class_lanes == lanes ? 6 : 2)) * features +
@@ -64,7 +66,8 @@ bool columns_in_place(const Input& input, const TileShape& shape) {
 
 /// Columns that have to be copied go a few at a time, so that the copy stays in the first cache.
 Index column_streams(const Input& input, Index classes, const TileShape& shape) {
-  const bool long_copies = input.layout == Layout::dense && !columns_in_place(input, shape);
+  const bool long_copies =
+      input.layout == Layout::dense && input.rows > 256 && !columns_in_place(input, shape);
   return long_copies ? std::min(kColumnStreams, 4 + 2 * classes) : kColumnStreams;
 }
 
@@ -103,6 +106,8 @@ Index best_tile_rows(const Plan& plan, const Input& input, Index classes, const 
   const Index row_bytes = input.features * shape.element_size;
   const Index weight_bytes = classes * (plan.screen ? input.features : row_bytes);
   Index rows = weight_bytes > kCachedWeightBytes ? 4 * kRowGroup : kRowGroup;
+  if (weight_bytes <= kNearWeightBytes)
+    rows = std::min(rows, rows_within(kCachedWeightBytes / 2, row_bytes, kRowGroup / 2));
   // With few features the scores are the traffic, and should stay in the first cache.
   if (weight_bytes <= kCachedWeightBytes && (plan.screen ? input.features : row_bytes) <= 256) {
     rows = std::min(rows, rows_within(2 * kLevel1Bytes, score_bytes, 6));

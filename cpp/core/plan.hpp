@@ -45,6 +45,9 @@ inline constexpr Index kChainBytes = 1024;
 /// Weights of more bytes than this do not stay in a core's own cache from tile to tile.
 inline constexpr Index kCachedWeightBytes = Index{512} << 10;
 
+/// Up to this many, they arrive soon enough without help, and the next rows are prefetched instead.
+inline constexpr Index kNearWeightBytes = Index{2} << 20;
+
 /// Features that the steps after the float kernel handle at a time.
 inline constexpr Index kRefineChunk = 2048;
 inline constexpr int kRefineClasses = 4;

@@ -51,7 +51,11 @@ template <class T>
 class DepthSearch {
  public:
   DepthSearch(const Job<T>& job, const Scratch<T>& scratch, Referee<T>& referee, Candidate best)
-      : separations_(*job.separations), scratch_(scratch), referee_(referee), best_(best) {}
+      : operand_(job.model.operand),
+        separations_(*job.separations),
+        scratch_(scratch),
+        referee_(referee),
+        best_(best) {}
 
   Wide depth{kInfinity<double>, 0};
   Index rival = kNoClass;
@@ -96,12 +100,32 @@ class DepthSearch {
       inverse_ = separations_.inverse[best_.index];
       return;
     }
-    const T own = separations_.radius[best_.index];
-    for (Index at = 0; at < classes; at += kLanes<T>) {
-      store(scratch_.class_value + at, 1 / (own + load(separations_.radius + at)));
+    // With few features the triangle inequality is loose, and the distances themselves are cheap.
+    if (operand_.features <= 16 && classes > 1) {
+      measure_inverses();
+    } else {
+      const T own = separations_.radius[best_.index];
+      for (Index at = 0; at < classes; at += kLanes<T>) {
+        store(scratch_.class_value + at, 1 / (own + load(separations_.radius + at)));
+      }
     }
     scratch_.class_value[best_.index] = kInfinity<T>;
     inverse_ = scratch_.class_value;
+  }
+
+  void measure_inverses() {
+    const T* own = operand_.rows[best_.index];
+    for (Index first = 0; first < operand_.classes; first += operand_.panels.width) {
+      const Block<const T> panel = operand_.panels.starting_at(first);
+      for (Index lane = 0; lane < panel.stride; lane += kLanes<T>) {
+        Vec<T> squares = splat(kTiny<T> * kTiny<T>);  // More than underflow can lose.
+        for (Index d = 0; d < operand_.features; ++d) {
+          const Vec<T> difference = load(panel[d] + lane) - own[d];
+          squares = multiply_add(difference, difference, squares);
+        }
+        store(scratch_.class_value + first + lane, 1 / square_root(squares));
+      }
+    }
   }
 
   void consider(const Candidate& other) {
@@ -125,6 +149,7 @@ class DepthSearch {
     }
   }
 
+  const Operand<T>& operand_;
   const Separations<T>& separations_;
   const Scratch<T>& scratch_;
   Referee<T>& referee_;

@@ -106,6 +106,12 @@ Block<const T> columns_as_stored(const Input& input, Span rows, Span features, b
     for (Index at = 0; at < bytes && line.stride <= kSizeOf<double>; at += kCacheLine) {
       prefetch(line.data, std::max(bytes, 16 * kCacheLine) + at);
     }
+    if (is_array_of<T>(line)) {
+      for_each_vector<T>(rows.count, [&](Index at, auto fetch) LINCLASS_INLINE_LAMBDA {
+        store(block[i] + at, held(fetch(static_cast<const T*>(line.data))));
+      });
+      continue;
+    }
     if (tail != 0) store(block[i] + rows.count - tail, Vec<T>{});
     convert(line, rows.count, block[i]);
   }

@@ -48,8 +48,9 @@ LINCLASS_NOINLINE void multiply_dot_rows(const Product<T>& product, Span rows) {
   const bool in_order = has_rows_of<T>(input) && operand.features == product.plan.block_features;
   const Index lead = std::max(
       kPrefetchLead, (operand.classes < kDotSums ? 2 : 4) * kDotLines<T> * input.row_stride);
-  // With so little arithmetic to hide, the hardware follows long rows better by itself.
-  const bool unaided = in_order && operand.classes <= 2 && input.row_stride >= kPrefetchLead / 2;
+  // With so little arithmetic to hide, long rows that may be cached are read faster without help.
+  const bool unaided = in_order && operand.classes <= 2 && input.row_stride >= kPrefetchLead / 2 &&
+                       input.rows < (Index{16} << 20) / input.row_stride;
   Prefetcher ahead = unaided    ? Prefetcher{}
                      : in_order ? rows_ahead(input, rows, lead, steps)
                                 : following_rows(input, rows, steps);
@@ -82,7 +83,7 @@ LINCLASS_NOINLINE void multiply_chain_classes(const Product<T>& product, Span ro
   const Panels<T>& panels = operand.panels;
   const auto sink = Sink<T>::adding_bias(product.scores, product.bias, false);
   const Index groups = divide_up(rows.count, kTileLines);
-  const bool fetch_weights = panels.size() * kSizeOf<T> > kCachedWeightBytes && groups > 1;
+  const bool fetch_weights = panels.size() * kSizeOf<T> > kNearWeightBytes && groups > 1;
   Prefetcher ahead;
   if (rows.end() < product.input.rows) {
     const Index steps = groups * operand.features * divide_up(operand.classes, panels.width);

@@ -6,6 +6,29 @@
 namespace linclass {
 namespace {
 
+/// Refuses NaN and +infinity, and leaves dead and masked classes out of the bounds.
+template <class T>
+Status read_unusual_biases(Packed<T>& model, Index classes) {
+  Index dead = 0;
+  for (Index c = 0; c < classes; ++c) {
+    const double bias = model.bias[c];
+    T& narrow = model.score_bias[c];
+    if (!(bias < kInfinity<double>)) return {Code::invalid_bias, c};
+    if (bias == -kInfinity<double>) {
+      ++dead;
+      model.bias_size[c] = 0;
+    } else if (narrow < kMaskingBias<T> && narrow == bias && model.threshold == nullptr) {
+      model.safe_size = kMaskedSafeSize<T>;
+      model.bias_size[c] = 0;
+    } else {
+      // Only a dead class has -infinity here. One that overflowed makes every row unsafe.
+      narrow = std::max(narrow, std::numeric_limits<T>::lowest());
+    }
+  }
+  return dead == classes && model.kind == Kind::multiclass ? Status{Code::no_live_class, 0}
+                                                           : Status{};
+}
+
 template <class T>
 Status read_biases(const Definition& definition, Packed<T>& model) {
   const Index classes = definition.weights.rows;
@@ -15,29 +38,19 @@ Status read_biases(const Definition& definition, Packed<T>& model) {
   } else {
     std::fill_n(bias, classes, 0.0);
   }
-  const bool may_mask = model.threshold == nullptr;
   T* __restrict narrow = model.score_bias;
   T* __restrict size = model.bias_size;
-  Index invalid = 0;
-  Index dead = 0;
-  Index masked = 0;
+  IntFor<T> unusual = 0;
   for (Index c = 0; c < classes; ++c) {
-    const auto value = static_cast<T>(bias[c]);
-    const Index is_dead = bias[c] == -kInfinity<double> ? 1 : 0;
-    const Index is_remote = may_mask && value < kMaskingBias<T> && value == bias[c] ? 1 : 0;
-    // Only a dead class has -infinity here; one that overflows makes every row unsafe.
-    narrow[c] = is_dead != 0 ? value : std::max(value, std::numeric_limits<T>::lowest());
-    size[c] = is_dead + is_remote != 0 ? 0 : std::abs(value);
-    invalid += bias[c] < kInfinity<double> ? 0 : 1;
-    dead += is_dead;
-    masked += is_remote > is_dead ? 1 : 0;
+    narrow[c] = static_cast<T>(bias[c]);
+    size[c] = std::abs(narrow[c]);
+    unusual |= size[c] <= -kMaskingBias<T> ? 0 : 1;
   }
-  for (Index c = 0; c < classes && invalid > 0; ++c) {
-    if (!(bias[c] < kInfinity<double>)) return {Code::invalid_bias, c};
+  model.safe_size = kSafeSize<T>;
+  if (unusual != 0) {
+    if (const Status status = read_unusual_biases(model, classes); !status.ok()) return status;
   }
-  if (dead == classes && model.kind == Kind::multiclass) return {Code::no_live_class, 0};
-  model.safe_size = masked > 0 ? kMaskedSafeSize<T> : kSafeSize<T>;
-  if (may_mask) return {};
+  if (model.threshold == nullptr) return {};
   convert(definition.threshold, classes, model.threshold);
   for (Index c = 0; c < classes; ++c) {
     if (!std::isfinite(model.threshold[c])) return {Code::invalid_threshold, c};

@@ -48,7 +48,7 @@ void multiply_bytes(const Screen<T>& screen, const T* bias, Block<const std::int
                     Index row_count, const T* row_step, Block<T> scores, Prefetcher ahead) {
   const Panels<std::int32_t>& panels = screen.panels;
   const Index groups = divide_up(row_count, kTileLines);
-  const bool fetch_weights = panels.size() * 4 > kCachedWeightBytes && groups > 1;
+  const bool fetch_weights = panels.size() * 4 > kNearWeightBytes && groups > 1;
   for_each_panel(
       panels, !fetch_weights,
       [&](Index first, const RightSide<std::int32_t>& right, Index width) LINCLASS_INLINE_LAMBDA {
