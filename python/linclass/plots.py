@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._arrays import Array
+from ._optional import require
 from ._parameters import label_array
 from .geometry import Hyperplane
 from .geometry.classes import index_of
 from .geometry.polygons import polygons
-from .importers.optional import require
 from .models import BinaryClassifier, MulticlassClassifier, MultilabelClassifier
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._arrays import Array
-from ..importers.optional import require
+from .._optional import require
 
 # The solver's tolerances are absolute. Each round magnifies the problem around the last solution.
 _SOLVER_RESOLUTION = 1e-6

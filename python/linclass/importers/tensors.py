@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linclass._files import FilePath
+from linclass._optional import require
 from linclass.importers.affine import Affine
-from linclass.importers.optional import require
 from linclass.importers.rule import Labels, Rule
 from linclass.models import LinearModel
 

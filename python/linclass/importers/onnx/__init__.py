@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from linclass._optional import require
 from linclass.importers.onnx.graph import evaluate
 from linclass.importers.onnx.outputs import to_rule
-from linclass.importers.optional import require
 from linclass.importers.rule import Labels
 from linclass.models import LinearModel
 

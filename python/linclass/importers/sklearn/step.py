@@ -10,8 +10,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from linclass._optional import require
 from linclass.importers.affine import Affine, check_expansion
-from linclass.importers.optional import require
 
 # Before this, LogisticRegression had other links and OneVsRestClassifier another tie rule.
 _OLDEST_SKLEARN = (1, 8)

@@ -1,4 +1,4 @@
-"""Importing a library that only one importer needs."""
+"""Importing a library that linclass does not require."""
 
 import importlib
 from typing import Any
@@ -10,5 +10,5 @@ def require(module: str, *, extra: str) -> Any:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
-            f"{error}. This importer needs it: pip install 'linclass[{extra}]'", name=error.name
+            f"{error}. To use this feature: pip install 'linclass[{extra}]'", name=error.name
         ) from error
