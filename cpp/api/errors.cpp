@@ -5,13 +5,14 @@
 
 namespace linclass::api {
 
+// NOLINTNEXTLINE(cert-dcl50-cpp): in this form the compiler checks each format.
 linclass_status fail(linclass_error* error, linclass_status status, const char* format, ...) {
   if (error == nullptr) return status;
   error->status = status;
   error->row = -1;
   std::va_list arguments;
   va_start(arguments, format);
-  std::vsnprintf(error->message, sizeof error->message, format, arguments);
+  (void)std::vsnprintf(error->message, sizeof error->message, format, arguments);
   va_end(arguments);
   return status;
 }

@@ -36,6 +36,7 @@ std::uint32_t checksum(std::string_view bytes) {
   return ~rest;
 }
 
+// NOLINTBEGIN(bugprone-suspicious-stringview-data-usage): these are bytes, not C strings.
 /// Takes bytes from the front. Once it has run out, it gives nothing and zeros.
 class Reader {
  public:
@@ -78,6 +79,7 @@ class Reader {
   std::string_view rest_;
   bool ran_out_ = false;
 };
+// NOLINTEND(bugprone-suspicious-stringview-data-usage)
 
 /// The start of a file, which every version of the format keeps.
 struct Envelope {
@@ -134,7 +136,7 @@ linclass_status parse(std::string_view bytes, linclass_model** model, linclass_e
   const auto choice = [&](int last) {
     const int value = reader.number<std::uint8_t>();
     known = known && value <= last;
-    return value;
+    return known ? value : 0;
   };
   Definition definition;
   definition.kind = static_cast<Kind>(choice(LINCLASS_MULTILABEL));
@@ -178,7 +180,7 @@ void read_past(std::uint64_t most, std::FILE* file, std::string& bytes) {
 }
 
 linclass_status load(const char* path, linclass_model** model, linclass_error* error) {
-  const auto close = [](std::FILE* file) { std::fclose(file); };
+  const auto close = [](std::FILE* file) { (void)std::fclose(file); };
   const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path, "rb"), close);
   std::string bytes;
   if (file) {

@@ -21,7 +21,7 @@ static_assert(static_cast<int>(Link::none) == LINCLASS_NO_LINK &&
 
 /// The best target, or the one that the environment names. Null after a failure.
 const Target* choose_target(linclass_error* error) {
-  const char* name = std::getenv("LINCLASS_ISA");
+  const char* name = std::getenv("LINCLASS_ISA");  // NOLINT(concurrency-mt-unsafe)
   if (name == nullptr || *name == '\0') return available_target(0);
   if (const Target* target = find_target(name)) return target;
   std::string names;

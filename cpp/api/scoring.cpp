@@ -13,6 +13,8 @@ struct Room {
   Index element_size;
 };
 
+constexpr linclass_output kNoValues{LINCLASS_FLOAT32, nullptr, 0};
+
 /// What a function was asked for.
 struct Call {
   Op op;
@@ -139,7 +141,7 @@ LINCLASS_INLINE Index try_one_row(const Model<T>& model, const linclass_matrix& 
 LINCLASS_NOINLINE linclass_status predict_rows(linclass_scorer* scorer, const linclass_matrix* x,
                                                std::int64_t* classes, std::size_t capacity,
                                                linclass_error* error) {
-  return score(scorer, x, {Op::labels, {classes, capacity, 8}, {}, 1}, error);
+  return score(scorer, x, {Op::labels, {classes, capacity, 8}, kNoValues, 1}, error);
 }
 
 }  // namespace
@@ -164,7 +166,7 @@ linclass_status linclass_predict(linclass_scorer* scorer, const linclass_matrix*
 linclass_status linclass_predict_multilabel(linclass_scorer* scorer, const linclass_matrix* x,
                                             uint8_t* decisions, size_t capacity,
                                             linclass_error* error) {
-  return score(scorer, x, {Op::labels, {decisions, capacity, 1}, {}, 1}, error);
+  return score(scorer, x, {Op::labels, {decisions, capacity, 1}, kNoValues, 1}, error);
 }
 
 linclass_status linclass_scores(linclass_scorer* scorer, const linclass_matrix* x,

@@ -47,7 +47,7 @@ int main(void) {
   const int failed = linclass_model_create(&definition, &model, &error) ||
                      linclass_scorer_create(model, NULL, &scorer, &error) ||
                      classify(scorer, &error);
-  if (failed) fprintf(stderr, "%s\n", error.message);
+  if (failed) (void)fprintf(stderr, "%s\n", error.message);
   linclass_scorer_free(scorer);
   linclass_model_free(model);
   return failed ? EXIT_FAILURE : EXIT_SUCCESS;

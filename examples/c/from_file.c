@@ -19,7 +19,7 @@ int main(int count, char** arguments) {
   const int features = count - 2;
   double* row = features > 0 ? malloc(sizeof *row * (size_t)features) : NULL;
   if (row == NULL || !parse(arguments + 2, features, row)) {
-    fprintf(stderr, "usage: from_file MODEL.lcm NUMBER...\n");
+    (void)fprintf(stderr, "usage: from_file MODEL.lcm NUMBER...\n");
     free(row);
     return EXIT_FAILURE;
   }
@@ -35,7 +35,7 @@ int main(int count, char** arguments) {
                      linclass_scorer_create(model, &options, &scorer, &error) ||
                      linclass_predict(scorer, &x, &index, 1, &error);
   if (failed) {
-    fprintf(stderr, "%s\n", error.message);
+    (void)fprintf(stderr, "%s\n", error.message);
   } else {
     puts(linclass_model_label(model, index, NULL));
   }
