@@ -10,7 +10,7 @@ import numpy as np
 from . import _parameters
 from ._arrays import Array, is_dask
 from ._errors import check_out, explain
-from ._inputs import score_converted
+from ._inputs import Native, score_converted
 from ._linclass import Engine, Kind, Link, Op, Predictor, Refusal
 
 Entry = Callable[..., Any]
@@ -186,13 +186,8 @@ class LinearModel(Predictor):
         return f"{type(self).__name__}({', '.join(parts)})"
 
     def _entry(self, op: str) -> Entry:
-        """The native function for one of the extension's operations, or for "nearest"."""
-        entry: Entry
-        if op == "nearest":
-            nearest = self._engine.nearest
-            entry = lambda X, out: nearest(X)  # noqa: E731
-        else:
-            entry = self._engine.entry(getattr(Op, op))
+        """The native function for one of the extension's operations."""
+        entry: Entry = self._engine.entry(getattr(Op, op))
         gives_labels = op.startswith(("labels", "top_k")) and Kind.multilabel != self._KIND
         if gives_labels and self._classes.dtype.hasobject:
             entry = _with_object_labels(entry, self._classes)
@@ -206,10 +201,14 @@ class LinearModel(Predictor):
             raise explain(refusal, X, self._weights.shape, out) from None
         if result is not None:
             return result
+        return self._score_other(
+            lambda X, out: entry(X, out, *k), partial(_score_block, op, k), X, out
+        )
+
+    def _score_other(self, native: Native, score_block: Entry, X: object, out: object) -> Any:
+        """For input that `native` declined. Dask gets `score_block(model, block)`, to pickle."""
         if is_dask(X):
             from ._dask import score_lazily
 
-            return score_lazily(partial(_score_block, op, k), self, X, out, self._feature_names)
-        return score_converted(
-            lambda X, out: entry(X, out, *k), X, out, self._weights.shape, self._feature_names
-        )
+            return score_lazily(score_block, self, X, out, self._feature_names)
+        return score_converted(native, X, out, self._weights.shape, self._feature_names)

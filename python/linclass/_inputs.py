@@ -85,7 +85,7 @@ def _table_scorer(kind: type) -> Callable[..., Any]:
     return scorer_for(kind, _score_array)
 
 
-def _run(native: Native, X: object, out: object, weights_shape: Shape) -> Any:
+def run_native(native: Native, X: object, out: object, weights_shape: Shape) -> Any:
     try:
         return native(X, out)
     except _linclass.Refusal as refusal:
@@ -93,14 +93,14 @@ def _run(native: Native, X: object, out: object, weights_shape: Shape) -> Any:
 
 
 def _score_array(native: Native, X: object, out: object, shape: Shape, _names: object) -> Any:
-    return _run(native, one_or_two_axes(X, "X", _AXES), out, shape)
+    return run_native(native, one_or_two_axes(X, "X", _AXES), out, shape)
 
 
 def _score_sequence(native: Native, X: Any, out: object, shape: Shape, names: object) -> Any:
     if names is None or not any(map(has_names, (X, *X[:1]))):
         array = one_or_two_axes(X, "X", _AXES)
         if not _rounds_integers(X, array):
-            return _run(native, array, out, shape)
+            return run_native(native, array, out, shape)
     return _table_scorer(list)(native, X, out, shape, names)
 
 
@@ -119,4 +119,4 @@ def _score_numpy(native: Native, X: Any, out: object, shape: Shape, names: objec
 def _score_sparse(native: Native, X: object, out: object, shape: Shape, _names: object) -> Any:
     from ._sparse import readable
 
-    return _run(native, readable(X), out, shape)
+    return run_native(native, readable(X), out, shape)

@@ -6,9 +6,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._arrays import Array, is_dask, widened_bfloat16
-from .._errors import check_out, explain
-from .._inputs import Columns, SparseRow, score_converted
+from .._arrays import Array, widened_bfloat16
+from .._errors import check_out
+from .._inputs import Columns, SparseRow, run_native
 from .._linclass import Refusal
 from .._sparse import readable
 from ..models import MulticlassClassifier
@@ -26,17 +26,9 @@ def map_rows(
 ) -> Any:
     """`step(model, X)`, for everything that the model's `predict` takes, with the same errors."""
     native = partial(_native, partial(step, model), block_rows)
-    try:
-        result = native(X, out)
-    except Refusal as refusal:
-        raise explain(refusal, X, model.weights.shape, out) from None
-    if result is not None:
+    if (result := run_native(native, X, out, model.weights.shape)) is not None:
         return result
-    if is_dask(X):
-        from .._dask import score_lazily
-
-        return score_lazily(partial(map_rows, step, block_rows), model, X, out, model.feature_names)
-    return score_converted(native, X, out, model.weights.shape, model.feature_names)
+    return model._score_other(native, partial(map_rows, step, block_rows), X, out)
 
 
 def _native(step: Callable[[Any], Results], block_rows: int, X: Any, out: Any) -> Any:
