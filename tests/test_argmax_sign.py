@@ -1,4 +1,5 @@
 import sys
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -114,3 +115,36 @@ def test_what_is_not_a_matrix_of_real_numbers():
         for values, cause in [([1j], "complex"), (["1"], "text"), (np.ma.ones(2), "masked")]:
             with pytest.raises(TypeError, match=cause):
                 call(values)
+
+
+@pytest.mark.parametrize("dtype", ["?", "i1", ">u2", "i4", "i8", "f2"])
+def test_argmax_of_very_long_rows(dtype):
+    values = np.zeros((3, 200_000), dtype, order="F")
+    values[1, [70_000, 150_000]] = values[2, -1] = 1
+    assert_same(lc.argmax(values), [0, 70_000, 199_999])
+    assert (lc.argmax(values[1]), type(lc.argmax(values[1]))) == (70_000, np.int64)
+    out = np.empty((), np.int64)
+    assert lc.argmax(values[2], out=out) is out
+    assert out == 199_999
+    with pytest.raises(TypeError, match="int32"):
+        lc.argmax(values, out=np.empty(3, np.int32))
+
+
+def test_very_long_rows_refuse_nan_and_an_overlapping_out():
+    values = np.full((3, 200_000), np.inf, np.float16)
+    values[1, -1] = values[2, 0] = np.nan
+    with pytest.raises(ValueError, match=r"NaN in row 1$"):
+        lc.argmax(values)
+    integers = np.zeros((2, 200_000), np.int64)
+    with pytest.raises(ValueError, match="overlaps"):
+        lc.argmax(integers, out=integers[1, :2])
+
+
+def test_argmax_does_not_copy_64_bit_integers():
+    values = np.random.default_rng(0).integers(0, 9, (100, 20_000)).T
+    tracemalloc.start()
+    result = lc.argmax(values)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert_same(result, values.argmax(axis=1))
+    assert peak < values.nbytes / 8

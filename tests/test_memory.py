@@ -58,6 +58,15 @@ def test_no_copy_of_the_rows_and_no_matrix_of_scores():
 
 
 @linux_only
+def test_argmax_does_not_convert_a_whole_long_row():
+    code = """
+    row = np.ones(20_000_000, np.int8)
+    print(sum(growth(lc.argmax, row.view(dtype)) for dtype in "b?e"))
+    """
+    assert float(run(IMPORTS, PEAK_GROWTH, code)) < 4
+
+
+@linux_only
 def test_a_function_does_not_copy_large_weights():
     code = """
     weights = rng.standard_normal((4000, 3000), np.float32)

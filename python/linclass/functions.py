@@ -8,11 +8,13 @@ import numpy as np
 
 from . import _linclass, _parameters
 from ._arrays import Array, is_dask, one_or_two_axes, real_array
-from ._errors import explain
+from ._errors import check_out, explain
 from ._inputs import is_sparse, score_converted
 
 # Below this many weights, packing them all is quicker than picking those that sparse X touches.
 _FEW_WEIGHTS = 1 << 14
+# The most values that argmax converts or copies at a time.
+_ARGMAX_BLOCK = 1 << 16
 
 
 def _score(native: Callable[..., Any], X: object, weights: Any, bias: object, out: object) -> Any:
@@ -88,19 +90,49 @@ def _explain_reduction(
 
 def argmax(scores: object, out: "Array | None" = None) -> Any:
     """The int64 index of the first largest score of each row. NaN is an error."""
+    if type(scores) is not np.ndarray and is_dask(scores):
+        return _lazily(partial(_score_block, "argmax"), (), scores, out)
     try:
-        result = _linclass.argmax(scores, out)
+        result = _argmax(scores, out) if type(scores) is np.ndarray else None
         if result is None:
-            if is_dask(scores):
-                return _lazily(partial(_score_block, "argmax"), (), scores, out)
             scores = one_or_two_axes(scores, "scores", "(classes,) or (rows, classes)")
-            result = _linclass.argmax(scores, out)
+            result = _argmax(scores, out)
+    except _linclass.Refusal as refusal:
+        raise _explain_reduction(refusal, "scores", scores, out) from None
+    return result
+
+
+def _argmax(scores: Array, out: Any) -> Any:
+    # The extension converts these types to floats a whole row at a time.
+    long_rows = scores.size > _ARGMAX_BLOCK and scores.shape[-1] > _ARGMAX_BLOCK
+    if long_rows and scores.ndim <= 2 and scores.dtype.char in "?bBhHiIlLqQe":
+        return _argmax_by_numpy(scores, out)
+    try:
+        return _linclass.argmax(scores, out)
     except _linclass.Refusal as refusal:
         if refusal.args[0] != "unsupported":
-            raise _explain_reduction(refusal, "scores", scores, out) from None
-        # No float holds every 64-bit integer. `out` has been checked.
-        return np.argmax(np.asarray(scores), axis=-1, out=out)
-    return result
+            raise
+    return _argmax_by_numpy(scores, out)  # No float holds every 64-bit integer.
+
+
+def _argmax_by_numpy(scores: Array, out: Any) -> Any:
+    """In blocks, since NumPy copies input that is read-only or not in C order."""
+    result = np.empty(scores.shape[:-1], np.int64) if out is None else out
+    check_out(result, scores.shape[:-1], np.dtype(np.int64))
+    if np.may_share_memory(result, scores):
+        raise _linclass.Refusal("out_overlap", None)
+    matrix, places = np.atleast_2d(scores), np.atleast_1d(result)
+    if step := _ARGMAX_BLOCK // matrix.shape[1]:
+        for start in range(0, len(matrix), step):
+            places[start : start + step] = matrix[start : start + step].argmax(axis=1)
+    else:
+        starts = range(0, matrix.shape[1], _ARGMAX_BLOCK)
+        for number, row in enumerate(matrix):
+            leaders = [start + row[start : start + _ARGMAX_BLOCK].argmax() for start in starts]
+            places[number] = leaders[row[leaders].argmax()]
+            if np.isnan(row[places[number]]):  # NumPy ranks NaN highest.
+                raise _linclass.Refusal("input_not_finite", number)
+    return result[()] if out is None else out
 
 
 def sign(values: object, out: "Array | None" = None) -> Any:
