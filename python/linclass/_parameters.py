@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import BFLOAT16, Array, one_or_two_axes, real_array
+from ._arrays import Array, one_or_two_axes, real_array, widened_bfloat16
 
 
 def frozen(array: Array) -> Array:
@@ -22,11 +22,9 @@ def weights_array(weights: object) -> Array:
 
 def per_row(values: object, name: str, rows: int) -> Array:
     """One float64 for each row of weights, from that many numbers or from one."""
-    array = real_array(values, name)
+    array = widened_bfloat16(real_array(values, name))
     if array.shape not in ((), (rows,)):
         raise ValueError(f"{name} has shape {array.shape}, but the weights need shape ({rows},)")
-    if array.dtype == BFLOAT16:
-        array = (array.view(np.uint16).astype(np.uint32) << np.uint32(16)).view(np.float32)
     if array.dtype == np.float32:
         return _widened(np.broadcast_to(array, rows))
     return np.broadcast_to(array, rows).astype(np.float64)
