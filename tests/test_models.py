@@ -42,6 +42,20 @@ def test_a_bias_is_never_rounded():
     assert model.predict([0.1]) == 1  # float32 would round the bias to below -0.1.
 
 
+@pytest.mark.parametrize("make", [int, np.uint64, lambda n: [n, 0.5], lambda n: np.array([0, n])])
+def test_an_integer_bias_or_threshold_is_exact_or_refused(make):
+    weights = np.eye(2)
+    for call in (
+        lambda value: lc.MultilabelClassifier(weights, value).bias,
+        lambda value: lc.MultilabelClassifier(weights, score_threshold=value).threshold,
+        lambda value: lc.scores(np.zeros(2), weights, value),
+    ):
+        assert 2**53 + 2 in call(make(2**53 + 2)).tolist()
+        for rounded in (2**53 + 1, 2**63 - 1):
+            with pytest.raises(ValueError, match=f"integer {rounded}, which float64 cannot hold"):
+                call(make(rounded))
+
+
 def test_one_row_of_weights_needs_one_label():
     for weights in ([1, 2], [[1, 2]]):
         with pytest.raises(ValueError, match="BinaryClassifier"):

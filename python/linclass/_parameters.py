@@ -25,9 +25,20 @@ def per_row(values: object, name: str, rows: int) -> Array:
     array = widened_bfloat16(real_array(values, name))
     if array.shape not in ((), (rows,)):
         raise ValueError(f"{name} has shape {array.shape}, but the weights need shape ({rows},)")
+    if array.dtype.kind in "iu" or isinstance(values, list | tuple):
+        _refuse_rounding(values if isinstance(values, list | tuple) else array.flat, name)
     if array.dtype == np.float32:
         return _widened(np.broadcast_to(array, rows))
     return np.broadcast_to(array, rows).astype(np.float64)
+
+
+def _refuse_rounding(numbers: Iterable[object], name: str) -> None:
+    for number in numbers:
+        if isinstance(number, int | np.integer) and int(float(number)) != int(number):
+            raise ValueError(
+                f"{name} has the integer {number}, which float64 cannot hold; "
+                "convert it to a float to accept the rounding"
+            )
 
 
 def _widened(values: Array) -> Array:

@@ -18,7 +18,9 @@ _ARGMAX_BLOCK = 1 << 16
 
 
 def _score(native: Callable[..., Any], X: object, weights: Any, bias: object, out: object) -> Any:
-    if type(X) is np.ndarray or (type(weights) is np.ndarray and weights.size < _FEW_WEIGHTS):
+    direct = type(X) is np.ndarray or (type(weights) is np.ndarray and weights.size < _FEW_WEIGHTS)
+    # The extension would round a bias of large integers.
+    if direct and (not isinstance(bias, np.ndarray) or bias.dtype.kind == "f"):
         try:
             result = native(X, weights, bias, out)
         except _linclass.Refusal as refusal:
@@ -47,7 +49,7 @@ def _convert_and_score(
 
 def _bias_for(weights: Array, bias: object) -> object:
     rows = len(weights) if weights.ndim == 2 else 1
-    if type(bias) is np.ndarray and bias.shape == (rows,):
+    if type(bias) is np.ndarray and bias.shape == (rows,) and bias.dtype.kind == "f":
         return real_array(bias, "bias")
     return bias if type(bias) is float else _parameters.per_row(bias, "bias", rows)
 
