@@ -208,3 +208,15 @@ def test_a_copy_decides_alike(clone):
         assert repr(twin) == repr(model)
         assert_same(twin.predict(X), model.predict(X))
         assert_same(twin.decision_function(X), model.decision_function(X))
+
+
+@pytest.mark.parametrize("classes", [None, [None, "yes"]])
+def test_a_second_init_changes_nothing(classes):
+    for model, options in (
+        (lc.MulticlassClassifier(IDENTITY[:2], classes=classes), {"ties": "last"}),
+        (lc.BinaryClassifier([1, 0, -1], classes=classes), {"score_threshold": 5}),
+    ):
+        before = pickle.dumps(model)
+        with pytest.raises(TypeError, match="immutable"):
+            model.__init__(-model.weights, **options)
+        assert pickle.dumps(model) == before

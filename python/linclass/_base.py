@@ -67,6 +67,7 @@ class LinearModel(Predictor):
         feature_names: object,
         threshold: "Array | None" = None,
     ) -> None:
+        self._refuse_rebuilding()
         binary = Kind.binary == self._KIND
         rows = 1 if binary else len(weights)
         _parameters.one_of(ties, "ties", self._TIES)
@@ -95,6 +96,10 @@ class LinearModel(Predictor):
         self._entries: dict[str, Entry] = {}
         if not self._classes.dtype.hasobject:
             self._attach(self._engine)
+
+    def _refuse_rebuilding(self) -> None:
+        if hasattr(self, "_engine"):
+            raise TypeError("a model is immutable, so __init__ cannot run again; build a new one")
 
     @property
     def weights(self) -> Array:

@@ -122,6 +122,7 @@ class _ThresholdModel(LinearModel):
         self, rows: int, score: object, probability: object, link: str | None
     ) -> "Array | None":
         """Return the thresholds on the score, if any were given."""
+        self._refuse_rebuilding()
         if score is not None and probability is not None:
             raise ValueError("give score_threshold or probability_threshold, not both")
         self._score_threshold = self._probability_threshold = None
