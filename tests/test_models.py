@@ -220,3 +220,23 @@ def test_a_second_init_changes_nothing(classes):
         with pytest.raises(TypeError, match="immutable"):
             model.__init__(-model.weights, **options)
         assert pickle.dumps(model) == before
+
+
+class Abstaining(lc.BinaryClassifier):
+    __slots__ = ("__dict__", "margin")
+
+    def __init__(self, margin):
+        super().__init__([1, 0, -1], score_threshold=0.25)
+        self.margin, self.notes = margin, ["checked"]
+
+    def predict(self, X):
+        return super().predict(X) * (self.depth(X) > self.margin)
+
+
+@pytest.mark.parametrize(
+    "clone", [copy.copy, copy.deepcopy, lambda m: pickle.loads(pickle.dumps(m))]
+)
+def test_a_copy_of_a_subclass_keeps_its_type_and_attributes(clone):
+    twin = clone(Abstaining(0.5))
+    assert (type(twin), twin.margin, twin.notes) == (Abstaining, 0.5, ["checked"])
+    assert_same(twin.predict(X), [-1, 1, 0, -1])

@@ -175,9 +175,9 @@ class LinearModel(Predictor):
         export_flat(self, path)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from .storage import from_content, to_content
+        from .storage import reduce
 
-        return from_content, (to_content(self),)
+        return reduce(self)
 
     def __repr__(self) -> str:
         shown = [repr(label) for label in self._classes[:6].tolist()]

@@ -74,7 +74,21 @@ def to_content(model: LinearModel) -> dict[str, Any]:
     return content
 
 
-def from_content(content: Mapping[str, Any]) -> LinearModel:
+def reduce(model: LinearModel) -> tuple[Any, ...]:
+    """What pickle and copy keep. A subclass also keeps its type and its own attributes."""
+    content = to_content(model)
+    base = _KINDS[content["kind"]]
+    if type(model) is base:
+        return from_content, (content,)
+    state: Any = object.__getstate__(model)
+    attributes, slots = state
+    own_slots = {name: value for name, value in slots.items() if not hasattr(base, name)}
+    return from_content, (content, type(model)), (attributes, own_slots)
+
+
+def from_content(
+    content: Mapping[str, Any], subclass: type[LinearModel] | None = None
+) -> LinearModel:
     """Rebuild a model from `to_content`. Pickles name this function, so it cannot move."""
     arguments = dict(content)
     _check_version(arguments.pop("format_version", None))
@@ -93,7 +107,10 @@ def from_content(content: Mapping[str, Any]) -> LinearModel:
     _check_arrays(kind, arguments["weights"], arguments["bias"], arguments["classes"])
     if not isinstance(arguments["feature_names"], list | None):
         raise ValueError("feature_names is not a list")
-    return _KINDS[kind](**arguments)
+    base = _KINDS[kind]
+    model = base.__new__(subclass or base)
+    base.__init__(model, **arguments)  # That of a subclass may take other arguments.
+    return model
 
 
 def save(model: LinearModel, path: FilePath) -> None:
