@@ -63,6 +63,12 @@ def test_one_row_of_weights_needs_one_label():
     with pytest.raises(ValueError, match="MulticlassClassifier"):
         lc.BinaryClassifier(IDENTITY)
     assert lc.MulticlassClassifier([[1, 2]], classes=["only"]).predict([-5, 0]) == "only"
+    assert lc.MulticlassClassifier([[1, 2]], classes=iter([7])).predict([-5, 0]) == 7
+
+
+def test_feature_names_from_an_enumeration_are_its_values():
+    columns = enum.Enum("Column", {"AGE": "age", "PAY": "pay"}, type=str)
+    assert lc.BinaryClassifier([1, 2], feature_names=columns).feature_names == ("age", "pay")
 
 
 LABELS = [
@@ -125,6 +131,9 @@ def test_object_labels_are_counted_and_their_out_is_checked():
         ({"classes": [[1], [2], [1]]}, ValueError, r"duplicate label \[1\]"),
         ({"classes": [0, 1, np.nan]}, ValueError, "NaN"),
         ({"classes": [0, 1, np.float32("nan")]}, ValueError, "NaN"),
+        ({"classes": np.array([0, 1, "NaT"], "m8[s]")}, ValueError, "NaT"),
+        ({"classes": np.ma.array([0, 1, 2], mask=[0, 1, 0])}, TypeError, "masked"),
+        ({"classes": list(np.eye(3))}, TypeError, "array as a label"),
         ({"classes": [0, 1]}, ValueError, r"\(2,\).*3 labels"),
         ({"classes": np.eye(3)}, ValueError, r"\(3, 3\)"),
         ({"classes": "abc"}, TypeError, "sequence, got str"),

@@ -130,6 +130,12 @@ def test_labels_that_need_pickle(path):
     assert pickle.loads(pickle.dumps(model)).predict([1.0]) is Colour.BLUE
 
 
+def test_labels_that_would_lose_their_type_are_refused(path):
+    classes = np.array([1, 2], pytest.importorskip("ml_dtypes").bfloat16)
+    with pytest.raises(TypeError, match="bfloat16"):
+        lc.BinaryClassifier([1.0], classes=classes).save(path)
+
+
 def test_numpy_alone_reads_the_file(path):
     VERSION_1["multilabel"]().save(path)
     with np.load(path, allow_pickle=False) as file:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import Array, one_or_two_axes, real_array, widened_bfloat16
+from ._arrays import Array, one_or_two_axes, real_array, refuse_masked, widened_bfloat16
 
 
 def frozen(array: Array) -> Array:
@@ -68,6 +68,7 @@ def _ordered(items: object, name: str) -> list[Any]:
 
 def label_array(classes: object) -> Array:
     """NumPy's own type where that keeps every label as it is, and objects otherwise."""
+    refuse_masked(classes, "classes")
     if hasattr(classes, "__array__"):
         return np.asarray(classes)
     labels = _ordered(classes, "classes")
@@ -96,6 +97,10 @@ def labels(classes: object, count: int) -> Array:
     items = array.tolist()
     if any(isinstance(item, float | np.floating) and item != item for item in items):
         raise ValueError("classes has a NaN label, which equals no label")
+    if array.dtype.kind in "mM" and np.isnat(array).any():
+        raise ValueError("classes has a NaT label, which equals no label")
+    if any(isinstance(item, np.ndarray) for item in items):
+        raise TypeError("classes has an array as a label; use a tuple")
     if repeat := _first_repeat(items):
         raise ValueError(f"classes has the duplicate label {repeat[0]!r}")
     return frozen(array)
@@ -110,7 +115,7 @@ def names(feature_names: object, count: int) -> tuple[str, ...] | None:
     for name in given:
         if not isinstance(name, str):
             raise TypeError(f"feature_names must be strings, got {name!r}")
-    plain = list(map(str, given))
+    plain = list(map(str.__str__, given))  # `str` would give the name of an enumeration member.
     if repeat := _first_repeat(plain):
         raise ValueError(f"feature_names has the duplicate name {repeat[0]!r}")
     return tuple(plain)

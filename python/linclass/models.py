@@ -48,12 +48,13 @@ class MulticlassClassifier(LinearModel):
         feature_names: object = None,
     ) -> None:
         matrix = _weight_matrix(weights)
-        if len(matrix) == 1 and (classes is None or len(_parameters.label_array(classes)) != 1):
+        labels = None if classes is None else _parameters.label_array(classes)
+        if len(matrix) == 1 and (labels is None or labels.size != 1):
             raise ValueError(
                 f"weights of shape {matrix.shape} are nearly always a binary model: use "
                 "BinaryClassifier, or pass one label as classes for a constant model"
             )
-        super().__init__(matrix, bias, classes, ties, link, feature_names)
+        super().__init__(matrix, bias, labels, ties, link, feature_names)
 
     def top_k(self, X: object, k: int, probabilities: bool = False) -> tuple[Any, Any]:
         """The labels of the `k` best classes in exact order, and their scores or probabilities."""

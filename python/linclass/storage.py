@@ -118,7 +118,8 @@ def save(model: LinearModel, path: FilePath) -> None:
     content = to_content(model)
     arrays = {name: np.asarray(content.pop(name)) for name in ("format_version", "weights", "bias")}
     classes = content.pop("classes")
-    if classes.dtype.hasobject:
+    # NumPy would write the types of other libraries, such as bfloat16, as plain bytes.
+    if classes.dtype.hasobject or classes.dtype.isbuiltin == 2:
         content["classes"] = _label_json.encode(classes)
     else:
         arrays["classes"] = classes
