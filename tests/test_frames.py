@@ -426,6 +426,13 @@ def test_a_dict_of_uneven_columns(model):
         model.predict({"a": [1, 2], "b": 1})
 
 
+def test_a_dict_of_series_needs_one_index(model):
+    a, b = pd.Series([1, 3]), pd.Series([2, 4])
+    assert model.decision_function({"a": a, "b": b}).tolist() == [21, 43]
+    with pytest.raises(ValueError, match=r"'a' and 'b' .* different indexes"):
+        model.predict({"a": a, "b": b[::-1]})
+
+
 def test_a_record_is_a_named_row(model):
     assert model.decision_function(np.array([(2, 1.0)], [("b", "i4"), ("a", ">f8")])[0]) == 21
 

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -147,7 +148,19 @@ def _from_mapping(X: Mapping[Any, Any], wanted: Names) -> Table:
     for name in wanted:
         if name in X and np.ndim(X[name]) == 0:
             raise ValueError(f"X has one value for {name!r}, but a column for {wanted[0]!r}")
+    _refuse_unaligned([(name, X[name]) for name in wanted if name in X])
     return _by_column(found, wanted, lambda i: [_numbers(values[i], found[i])])
+
+
+def _refuse_unaligned(columns: Sequence[tuple[str, Any]]) -> None:
+    """pandas pairs the values of Series by index, and we would by position."""
+    series = [pair for pair in columns if is_from(type(pair[1]), "pandas", "Series")]
+    for (name, column), (next_name, next_column) in pairwise(series):
+        if not column.index.equals(next_column.index):
+            raise ValueError(
+                f"columns {name!r} and {next_name!r} of X are Series with different indexes; "
+                "align them with pandas.DataFrame(X)"
+            )
 
 
 def _from_records(X: Any, wanted: Names) -> Table | None:
