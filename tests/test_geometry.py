@@ -167,3 +167,13 @@ def test_they_are_read_only_and_can_be_pickled():
     assert not any(array.flags.writeable for array in (plane.normal, region.A, region.b))
     assert repr(region) == "ConvexRegion(label=1, half_spaces=4, n_features=3)"
     assert repr(lc.Hyperplane([3, 4], -5)) == "Hyperplane([3., 4.], -5.0, ties='positive')"
+
+
+def test_underflow_is_no_error_where_numpy_raises():
+    tiny = np.float32([[1e-45, 0]])
+    with np.errstate(all="raise"):
+        for model in (lc.MulticlassClassifier(np.eye(2, dtype=dtype)) for dtype in "fd"):
+            assert model.nearest_boundary(tiny)[0] == 1
+            assert model.boundary(0, 1).project([5e-324, 0]).max() <= 5e-324
+        halved = lc.MulticlassClassifier([[1.7e308, 0], [-1.7e308, 5e-324]]).region(0).A
+        assert halved[0, 0] == -1.7e308

@@ -107,3 +107,11 @@ def test_without_scipy_the_error_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "scipy.optimize", None)
     with pytest.raises(ModuleNotFoundError, match=r"linclass\[geometry\]"):
         lc.MulticlassClassifier([[-1], [0], [1]]).region(1).is_empty()
+
+
+def test_underflow_is_no_error_where_numpy_raises():
+    weights = [[1e300, 1e-300], [1e-300, 1], [0, 0], [1, 1]]
+    model = lc.MulticlassClassifier(weights, [1e-300, 1, 0, 2])
+    expected = neighbours(model), empty(model)
+    with np.errstate(all="raise"):
+        assert (neighbours(model), empty(model)) == expected

@@ -46,9 +46,9 @@ def can_win(model: LinearModel) -> Array:
 
 def subtract(model: LinearModel, rows: Any, row: int, scale: float = 1.0) -> tuple[Array, Array]:
     """The weights and biases of g[rows] - g[row] in float64, infinite where they overflow."""
-    weights = np.multiply(model.weights[rows], scale, dtype=np.float64)
-    bias = np.multiply(model.bias[rows], scale, dtype=np.float64)
-    with np.errstate(over="ignore"):
+    with np.errstate(over="ignore", under="ignore"):
+        weights = np.multiply(model.weights[rows], scale, dtype=np.float64)
+        bias = np.multiply(model.bias[rows], scale, dtype=np.float64)
         weights -= np.multiply(model.weights[row], scale, dtype=np.float64)
         return weights, bias - float(model.bias[row]) * scale
 

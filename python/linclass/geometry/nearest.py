@@ -37,8 +37,8 @@ def _nearest(model: MulticlassClassifier, X: object) -> Results:
     own, rival, distance = found
     rival = np.where(rival < 0, own, rival)
     point = _directions(model.weights, np.atleast_1d(own), np.atleast_1d(rival))
-    point *= np.where(np.isinf(distance), np.nan, distance).reshape(-1, 1)
-    with np.errstate(over="ignore"):
+    with np.errstate(over="ignore", under="ignore"):
+        point *= np.where(np.isinf(distance), np.nan, distance).reshape(-1, 1)
         add_rows(X, point)
         point = point.astype(distance.dtype, copy=False)
     return model.classes[rival[()]], distance, point if rival.ndim else point[0]

@@ -82,13 +82,15 @@ class ConvexRegion:
 
     def is_empty(self) -> bool:
         """Whether the class can never win. Needs SciPy."""
-        return polyhedron.is_empty(self.A, self.b, self.strict)
+        with np.errstate(under="ignore"):
+            return polyhedron.is_empty(self.A, self.b, self.strict)
 
     def neighbours(self) -> Array:
         """The labels of the classes just across a face of the region. Needs SciPy."""
         # Of classes with equal parameters only one ever wins, and `faces` prefers the first.
         step = -1 if self._model.ties == "last" else 1
-        found = polyhedron.faces(self.A[::step], self.b[::step], self.strict[::step])
+        with np.errstate(under="ignore"):
+            found = polyhedron.faces(self.A[::step], self.b[::step], self.strict[::step])
         return np.compress(found[::step], self.rivals)
 
     def __reduce__(self) -> tuple[Any, ...]:
