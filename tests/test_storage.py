@@ -191,6 +191,10 @@ def test_saving_treats_files_as_open_does(path, tmp_path):
         model.save(tmp_path / "missing" / "model.npz")
     with pytest.raises(IsADirectoryError):
         model.save(tmp_path)
+    with pytest.raises(OSError, match="absent"):
+        model.save(f"{tmp_path}/absent/")
+    model.save(bytes(path))
+    assert lc.load(path).n_classes == 2
 
 
 @pytest.mark.parametrize(

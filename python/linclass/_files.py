@@ -16,8 +16,8 @@ def atomic_write(path: FilePath) -> Iterator[BinaryIO]:
     As with `open`, a symbolic link is followed, an existing file keeps its permissions, and a new
     one gets those of the umask.
     """
-    path = os.fspath(path)
-    if os.path.exists(path) and not os.path.isfile(path):
+    path = os.fsdecode(path)
+    if not os.path.basename(path) or (os.path.exists(path) and not os.path.isfile(path)):
         # A device or a pipe must be written to, not replaced. A directory fails here.
         with open(path, "wb") as stream:
             yield stream
