@@ -39,8 +39,9 @@ def _convert_and_score(
         bias = _bias_for(weights, bias)
     if is_dask(X):
         return _lazily(partial(_score_block, native.__name__), (weights, bias), X, out)
+    kind: type = type(X)
     # A distance depends on the length of the weights, and so on all of them.
-    if is_sparse(type(X)) and weights.size >= _FEW_WEIGHTS and native is not _linclass.distance:
+    if is_sparse(kind) and weights.size >= _FEW_WEIGHTS and native is not _linclass.distance:
         from ._sparse import with_touched_weights
 
         X, weights = with_touched_weights(X, weights, out)
@@ -92,11 +93,11 @@ def _explain_reduction(
 
 def argmax(scores: object, out: "Array | None" = None) -> Any:
     """The int64 index of the first largest score of each row. NaN is an error."""
-    if type(scores) is not np.ndarray and is_dask(scores):
-        return _lazily(partial(_score_block, "argmax"), (), scores, out)
     try:
         result = _argmax(scores, out) if type(scores) is np.ndarray else None
         if result is None:
+            if is_dask(scores):
+                return _lazily(partial(_score_block, "argmax"), (), scores, out)
             scores = one_or_two_axes(scores, "scores", "(classes,) or (rows, classes)")
             result = _argmax(scores, out)
     except _linclass.Refusal as refusal:
