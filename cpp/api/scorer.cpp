@@ -1,6 +1,7 @@
 // Makes a scorer ready for any call, so that none has to allocate.
 #include "api/scorer.hpp"
 
+#include "core/input.hpp"
 #include "core/share_rows.hpp"
 
 #ifdef LINCLASS_THREADS
@@ -32,7 +33,8 @@ Index workspace_for(const linclass_scorer& scorer, const Input& input) {
     probe(op, 1);
   }
   // The need grows with k, but drops once, where the screen stops being used.
-  for (const Index k : {Index{1}, scorer.info.classes / 12, scorer.info.classes}) {
+  for (const Index k :
+       {Index{1}, scorer.info.classes / kClassesPerScreenedPlace, scorer.info.classes}) {
     probe(Op::top_k, k);
     probe(Op::top_k_probabilities, k);
   }
@@ -46,15 +48,21 @@ Index largest_workspace(const linclass_scorer& scorer) {
   const Index features = scorer.info.features;
   Index most = 0;
   for (Index rows = 1; rows <= kManyRows; rows = rows < kFewRows ? rows + 1 : rows * 4) {
-    const Line floats{nullptr, 4, DType::float32, false};
-    const Line positions{nullptr, 4, DType::int32, false};
-    const Input by_rows{Layout::dense, rows, features, floats, 4 * features, nullptr, {}, {}, 0};
-    Input by_columns = by_rows;
-    by_columns.values.stride = 4 * rows;
-    by_columns.row_stride = 4;
-    const Input sparse{Layout::csr, rows, features, floats, 0, nullptr, positions, positions, rows};
-    for (const Input& input : {by_rows, by_columns, sparse}) {
-      most = std::max(most, workspace_for(scorer, input));
+    // Tiles differ with the size of an element, and with whether it is read in place.
+    for (const DType type : {DType::uint8, DType::float32, DType::float64}) {
+      const Index size = size_of(type);
+      const Line values{nullptr, size, type, false};
+      const Line positions{nullptr, 4, DType::int32, false};
+      const Input by_rows{Layout::dense, rows, features, values, size * features,
+                          nullptr,       {},   {},       0};
+      Input by_columns = by_rows;
+      by_columns.values.stride = size * rows;
+      by_columns.row_stride = size;
+      const Input sparse{Layout::csr, rows,      features,  values, 0,
+                         nullptr,     positions, positions, rows};
+      for (const Input& input : {by_rows, by_columns, sparse}) {
+        most = std::max(most, workspace_for(scorer, input));
+      }
     }
   }
   return most;

@@ -7,11 +7,16 @@ namespace linclass::python {
 namespace {
 
 constexpr Index kSigns[] = {-1, 1};
+constexpr Index kLongestWidenedRow = 1 << 16;
 
 /// `number` holds the bias if it is a Python float.
 std::optional<Line> bias_of(py::handle bias, const Source& weights, double& number) {
   if (bias.is_none()) return Line{};
-  if (!PyFloat_Check(bias.ptr())) return line_of(bias, weights.input.rows);
+  if (!PyFloat_Check(bias.ptr())) {
+    const std::optional<Line> line = line_of(bias, weights.input.rows);
+    // The Python layer checks that float64 holds large integers.
+    return line && is_64_bit_integer(line->type) ? std::nullopt : line;
+  }
   number = PyFloat_AS_DOUBLE(bias.ptr());
   return Line{&number, 0, DType::float64, false};
 }
@@ -69,6 +74,10 @@ py::object argmax(py::handle scores, py::handle out) {
   Source source;
   if (!source.read_dense(scores)) return py::none();
   Result result(source, kNoAxis, dtype_of(NPY_INT64), out);
+  // Narrow types are widened a whole row at a time. The Python layer takes long rows in blocks.
+  const DType type = source.input.values.type;
+  const bool is_float = type == DType::float32 || type == DType::float64 || type == DType::bfloat16;
+  if (!is_float && source.input.features > kLongestWidenedRow) refuse("unsupported");
   execute(estimate_nanoseconds(source.input, 0), [&](const Context& context) {
     return linclass::argmax(*settings.target, source.input, static_cast<Index*>(result.data()),
                             context);

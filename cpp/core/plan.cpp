@@ -130,8 +130,8 @@ Purpose purpose_of(const Request& request, Kind kind, Index classes, bool has_sc
   const Op op = request.op;
   const bool ranks = op == Op::labels || op == Op::depth || op == Op::top_k;
   const bool repeatable = op != Op::labels;
-  // Scoring k classes again must stay cheap beside scoring them all.
-  const bool few_wanted = op != Op::top_k || 48 * request.k <= classes;
+
+  const bool few_wanted = op != Op::top_k || kClassesPerScreenedPlace * request.k <= classes;
   return {repeatable, repeatable && kind != Kind::multiclass,
           repeatable || kind == Kind::multilabel, ranks && kind == Kind::multiclass,
           has_screen && ranks && few_wanted};

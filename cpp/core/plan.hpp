@@ -56,6 +56,9 @@ inline constexpr int kRefineClasses = 4;
 inline constexpr Index kCopiedRows = 16;
 inline constexpr Index kCopiedFeatures = 256;
 
+/// Top-k scores its k classes again after the screen, which must stay cheap beside scoring all.
+inline constexpr Index kClassesPerScreenedPlace = 48;
+
 /// What a product is for. It decides how free the choice of method is.
 struct Purpose {
   bool repeatable;   ///< The order of summation may depend on the model only,

@@ -29,12 +29,12 @@ Quantised<T> quantise(Block<const T> rows, Index count, Index features, const T*
     return kGains ? fetch(row) * load(gain + at) : held(fetch(row));
   };
   // With one row, folding a vector of them would take longer than the row does.
-  const auto by_row = [count](V* vectors, auto combine) LINCLASS_INLINE_LAMBDA {
+  const auto by_row = [count](const V* vectors, auto combine) LINCLASS_INLINE_LAMBDA {
     if (count == 1) return across(vectors[0], combine);
-    std::fill(vectors + count, vectors + kLanes<T>, V{});
+
     return fold<kLanes<T>>(vectors, combine);
   };
-  V largest[kLanes<T>];
+  V largest[kLanes<T>] = {};
   for (Index row = 0; row < count; ++row) {
     const T* from = rows[row];
     V found[2] = {};
@@ -51,8 +51,8 @@ Quantised<T> quantise(Block<const T> rows, Index count, Index features, const T*
 
   const V rounder = splat(kRounder<T> + static_cast<T>(format.offset));
   Prefetcher ahead = prefetcher;
-  V lengths[kLanes<T>];
-  V residuals[kLanes<T>];
+  V lengths[kLanes<T>] = {};
+  V residuals[kLanes<T>] = {};
   for (Index row = 0; row < count; ++row) {
     const V scale = splat(scales[row]);
     const T* from = rows[row];

@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _linclass, _parameters
 from ._arrays import Array, is_dask, one_or_two_axes, real_array
-from ._errors import check_out, explain
+from ._errors import explain
 from ._inputs import is_sparse, score_converted
 
 # Below this many weights, packing them all is quicker than picking those that sparse X touches.
@@ -18,9 +18,7 @@ _ARGMAX_BLOCK = 1 << 16
 
 
 def _score(native: Callable[..., Any], X: object, weights: Any, bias: object, out: object) -> Any:
-    direct = type(X) is np.ndarray or (type(weights) is np.ndarray and weights.size < _FEW_WEIGHTS)
-    # The extension would round a bias of large integers.
-    if direct and (not isinstance(bias, np.ndarray) or bias.dtype.kind == "f"):
+    if type(X) is np.ndarray or (type(weights) is np.ndarray and weights.size < _FEW_WEIGHTS):
         try:
             result = native(X, weights, bias, out)
         except _linclass.Refusal as refusal:
@@ -94,36 +92,26 @@ def _explain_reduction(
 def argmax(scores: object, out: "Array | None" = None) -> Any:
     """The int64 index of the first largest score of each row. NaN is an error."""
     try:
-        result = _argmax(scores, out) if type(scores) is np.ndarray else None
-        if result is None:
-            if is_dask(scores):
-                return _lazily(partial(_score_block, "argmax"), (), scores, out)
-            scores = one_or_two_axes(scores, "scores", "(classes,) or (rows, classes)")
-            result = _argmax(scores, out)
+        try:
+            result = _linclass.argmax(scores, out)
+            if result is None:
+                if is_dask(scores):
+                    return _lazily(partial(_score_block, "argmax"), (), scores, out)
+                scores = one_or_two_axes(scores, "scores", "(classes,) or (rows, classes)")
+                result = _linclass.argmax(scores, out)
+        except _linclass.Refusal as refusal:
+            if refusal.args[0] != "unsupported":
+                raise
+            # 64-bit integers, which no float holds, or very long rows of a narrow type.
+            result = _argmax_by_numpy(np.asarray(scores), out)
     except _linclass.Refusal as refusal:
         raise _explain_reduction(refusal, "scores", scores, out) from None
     return result
 
 
-def _argmax(scores: Array, out: Any) -> Any:
-    # The extension converts these types to floats a whole row at a time.
-    long_rows = scores.size > _ARGMAX_BLOCK and scores.shape[-1] > _ARGMAX_BLOCK
-    if long_rows and scores.ndim <= 2 and scores.dtype.char in "?bBhHiIlLqQe":
-        return _argmax_by_numpy(scores, out)
-    try:
-        return _linclass.argmax(scores, out)
-    except _linclass.Refusal as refusal:
-        if refusal.args[0] != "unsupported":
-            raise
-    return _argmax_by_numpy(scores, out)  # No float holds every 64-bit integer.
-
-
 def _argmax_by_numpy(scores: Array, out: Any) -> Any:
     """In blocks, since NumPy copies input that is read-only or not in C order."""
-    result = np.empty(scores.shape[:-1], np.int64) if out is None else out
-    check_out(result, scores.shape[:-1], np.dtype(np.int64))
-    if np.may_share_memory(result, scores):
-        raise _linclass.Refusal("out_overlap", None)
+    result = np.empty(scores.shape[:-1], np.int64) if out is None else out  # `out` was checked.
     matrix, places = np.atleast_2d(scores), np.atleast_1d(result)
     if step := _ARGMAX_BLOCK // matrix.shape[1]:
         for start in range(0, len(matrix), step):
