@@ -61,7 +61,7 @@ LINCLASS_INLINE bool add_sparse_run(const SparseRun<T, Position>& run, const Ope
 }
 
 template <class Position, bool kOneClass, class T>
-Index multiply_sparse_as(const Product<T>& product, Span rows, T& factor) {
+LINCLASS_NOINLINE Index multiply_sparse_as(const Product<T>& product, Span rows, T& factor) {
   // Copies stay in registers, whatever is stored.
   const Input input = product.input;
   const Operand<T> operand = product.operand;
