@@ -174,10 +174,10 @@ Plan make_plan(const Input& input, Index classes, const TileShape& shape, Purpos
 
 bool screen_pays(Index classes, Index features, ByteFormat format) {
   // Up to 2^16 features, a sum of products of bytes within +-127 fits 32 bits.
-  if (features < 12 || features > 65536) return false;
+  if (features < 10 || features > 65536) return false;
   // Each row has a fixed cost, and longer rows leave more survivors. Fitted to Gaussian data, which
   // leaves more of them than trained models do.
-  const Index fewest_classes = 24 + 3000 / features + features / 128;
+  const Index fewest_classes = 20 + 3800 / features + features / 100;
   return classes >= (format.levels == 127 ? 1 : 3) * fewest_classes;
 }
 

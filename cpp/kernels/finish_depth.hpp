@@ -172,7 +172,7 @@ void finish_depth(const Job<T>& job, const Tile<T>& tile, const Scratch<T>& scra
   const bool from_tile = table.data != nullptr && !job.plan.screen;
 
   const auto search = [&](Index row) {
-    const Candidate* best = referee.open(row) ? referee.best(chosen[0][row], true) : nullptr;
+    const Candidate* best = referee.open(row) ? referee.best(chosen[0][row]) : nullptr;
     if (best == nullptr) return;
     chosen[0][row] = static_cast<IntFor<T>>(best->index);
     DepthSearch<T> found(job, scratch, referee, *best);

@@ -17,8 +17,7 @@ LINCLASS_NOINLINE void finish_labels(const Job<T>& job, const Tile<T>& shared,
     const Leader<T> leader = find_leader(strip, class_error, strip.error(tile));
     strip.set_of_row(chosen, leader.label);
     strip.for_rows_in(leader.doubtful, [&](Index row) LINCLASS_INLINE_LAMBDA {
-      const Candidate* best =
-          referee.open(row) ? referee.best(chosen[row], tile.classes > 128) : nullptr;
+      const Candidate* best = referee.open(row) ? referee.best(chosen[row]) : nullptr;
       if (best != nullptr) chosen[row] = static_cast<IntFor<T>>(best->index);
     });
   });

@@ -109,7 +109,7 @@ template <class T>
 LINCLASS_NOINLINE void mend_row_for_link(const Tile<T>& tile, Index row, Link link,
                                          Referee<T>& referee) {
   mend_row(tile, row, referee);
-  const Index best = referee.best(0, false)->index;
+  const Index best = referee.best(0)->index;
   // Far below zero the logistic function is the exponential, so only differences matter there too.
   const bool all_underflow =
       link == Link::ovr && !std::isfinite(std::min(tile.score(row, best), T{0}));

@@ -32,19 +32,18 @@ class Referee {
   }
 
   /// The best class of the open row, or null after giving up. `leader` has the top upper bound.
-  /// Scoring the leader first halves the screen's margin, at the cost of scoring its centre too.
-  LINCLASS_NOINLINE const Candidate* best(Index leader, bool leader_first) {
-    const bool shifted = tile_.screened && leader_first;
+  /// Scoring the leader first halves the screen's margin.
+  LINCLASS_NOINLINE const Candidate* best(Index leader) {
     Candidate* list = scratch_.candidates;
     count_ = 0;
     if (terms.is_safe()) {
       list[count_++] = from_tile(leader);
-      if (shifted) estimate_with_shift();
+      if (tile_.screened) estimate_with_shift();
       collect(in_tile_units(list[0].lower), kInfinity<T>, leader);
     } else {
       collect_all();
     }
-    if (!narrow(shifted ? 1 : 0, 1)) return nullptr;
+    if (!narrow(tile_.screened ? 1 : 0, 1)) return nullptr;
     const Candidate* winner = list;
     for (Index i = 1; i < count_; ++i) {
       if (beats(list[i], *winner)) winner = list + i;
@@ -97,7 +96,7 @@ class Referee {
   bool afford(Index count, Index unavoidable) {
     spent_ += count;
     gave_up = gave_up ||
-              (tile_.screened && spent_ > (row_ + 4) * ((tile_.classes - 20) / 6 + unavoidable));
+              (tile_.screened && spent_ > (row_ + 4) * ((tile_.classes - 12) / 6 + unavoidable));
     return !gave_up;
   }
 
@@ -113,6 +112,7 @@ class Referee {
   /// Scores the list in float64, and with it the centre that the screen left out of every score.
   void estimate_with_shift() {
     Candidate* list = scratch_.candidates;
+    if (!model_.screen.has_centre) return terms.estimate(list, count_);
     list[count_].index = tile_.classes;
     terms.estimate(list, count_ + 1);
     shift_ = list[count_].upper;

@@ -115,8 +115,8 @@ LINCLASS_INLINE void outer_product(Block<const E> lines, Index count, const Righ
                                    Index width, Index length, Prefetcher& ahead, const Emit& emit) {
   for_tile_widths<E>(width, [&](auto vectors, Span lanes) LINCLASS_INLINE_LAMBDA {
     constexpr int kVectors = decltype(vectors)::value;
-    // It takes eight sums to keep two multipliers busy.
-    constexpr int kLines = kVectors == 1 ? 8 : kTileLines;
+    // A narrow tile has registers for more lines, which keep the multipliers busy.
+    constexpr int kLines = kVectors < kTileVectors ? 8 : kTileLines;
     const Index whole = count / kLines * kLines;
     if (whole > 0)
       register_tiles<kLines, kVectors>(lines, {0, whole}, right, lanes, length, ahead, emit);

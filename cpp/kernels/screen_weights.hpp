@@ -12,8 +12,10 @@ namespace linclass {
 namespace {
 
 /// The median of each feature over a sample of the classes: one outlying class would spoil a mean.
+/// It is dropped, for zeros, unless it shortens the weights: undoing it costs a product for each
+/// row.
 template <class T>
-void find_centre(const Operand<T>& operand, T* centre) {
+bool find_centre(const Operand<T>& operand, T* centre) {
   constexpr Index kMostSamples = 63;
   const Index count = std::min(kMostSamples, operand.classes);
   T sample[kMostSamples];
@@ -22,6 +24,15 @@ void find_centre(const Operand<T>& operand, T* centre) {
     std::nth_element(sample, sample + count / 2, sample + count);
     centre[d] = sample[count / 2];
   }
+  Index shortened = 0;
+  for (Index i = 0; i < count; ++i) {
+    const T* row = operand.rows[i * operand.classes / count];
+    shortened += squared_distance(row, centre, operand.features) <
+                 0.8 * squared_distance<T>(row, nullptr, operand.features);
+  }
+  if (4 * shortened >= count) return true;
+  std::fill_n(centre, operand.features, T{0});
+  return false;
 }
 
 /// For each feature, the power of two nearest its share of the centred, unit-length weights. Large
@@ -97,7 +108,7 @@ void prepare_screen(Packed<T>& model, ByteFormat format, T* centre, T* buffer) {
   const Index classes = operand.classes;
   Screen<T>& screen = model.screen;
   if (*std::max_element(operand.class_scale, operand.class_scale + classes) > kScreenRange) return;
-  find_centre(operand, centre);
+  screen.has_centre = find_centre(operand, centre);
   screen.has_gains = find_gains(operand, centre, screen.feature_gain);
 
   T* lost = buffer;
