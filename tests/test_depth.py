@@ -46,7 +46,7 @@ def check(model, X, rtol, atol=0.0):
     depth = model.depth(X)
     rival, distance, _ = model.nearest_boundary(X)
     own = exact.labels(X, model.weights, model.bias, model.ties)
-    np.testing.assert_array_equal(model._engine.nearest(X)[0], own)
+    np.testing.assert_array_equal(model._engine.nearest(X, False)[0], own)
     np.testing.assert_array_equal(distance, depth)
     assert depth.dtype == np.result_type(X, model.weights, np.float32)
     assert not np.signbit(depth).any()

@@ -19,6 +19,7 @@ SUITES = {
     "awkward": Suite("shapes"),
     "calls": Suite("shapes"),
     "depth": Suite("shapes"),
+    "nearest": Suite("boundaries", ("numpy",)),
     "outputs": Suite("shapes"),
     "ties": Suite("against_ourselves", ()),
     "screen": Suite("against_ourselves", ()),

@@ -165,15 +165,24 @@ py::object Engine::labels(const Source& source, py::handle out) const {
   });
 }
 
-py::object Engine::nearest(const Source& source) const {
+py::object Engine::nearest(const Source& source, bool with_points) const {
   if (definition_.kind != Kind::multiclass) refuse("unsupported");
   return with_model(source, [&](const auto& model) -> py::object {
     Result labels(source, kNoAxis, dtype_of(NPY_INT64));
     Result rivals(source, kNoAxis, dtype_of(NPY_INT64));
     Result depths(source, kNoAxis, value_dtype(model));
+    std::optional<Result> points;
+    if (with_points) points.emplace(source, features(), value_dtype(model));
     run_request(model, source.input,
-                {Op::depth, depths.data(), labels.data(), {}, static_cast<Index*>(rivals.data())});
-    return py::make_tuple(labels.take(), rivals.take(), depths.take());
+                {Op::depth,
+                 depths.data(),
+                 labels.data(),
+                 {},
+                 static_cast<Index*>(rivals.data()),
+                 1,
+                 points ? points->data() : nullptr});
+    return py::make_tuple(labels.take(), rivals.take(), depths.take(),
+                          points ? points->take() : py::none());
   });
 }
 

@@ -23,8 +23,8 @@ class Engine {
 
   [[nodiscard]] py::object labels(const Source& source, py::handle out) const;
 
-  /// (class indices, indices of the nearest rivals or -1, depths)
-  [[nodiscard]] py::object nearest(const Source& source) const;
+  /// (class indices, indices of the nearest rivals or -1, depths, nearest points or None)
+  [[nodiscard]] py::object nearest(const Source& source, bool with_points) const;
 
   /// A read-only view that keeps `self` alive.
   [[nodiscard]] py::object weights(py::handle self) const;

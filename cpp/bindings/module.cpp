@@ -35,9 +35,10 @@ void add_scoring(py::module_& module) {
       .def("entry", direct_entry)
       .def("weights", [](py::handle self) { return self.cast<const Engine&>().weights(self); })
       .def("nbytes", &Engine::bytes)
-      .def("nearest", [](const Engine& engine, py::handle rows) {
+      .def("nearest", [](const Engine& engine, py::handle rows, bool with_points) {
         Source source;
-        return source.read(rows, engine.features()) ? engine.nearest(source) : py::none();
+        return source.read(rows, engine.features()) ? engine.nearest(source, with_points)
+                                                    : py::none();
       });
   module.def("scores", plain<Op::scores>);
   module.def("predict", plain<Op::labels>);

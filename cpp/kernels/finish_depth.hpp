@@ -1,6 +1,7 @@
 // The finishing step for depth: the distance from a row to its class's nearest boundary.
 #pragma once
 
+#include "kernels/finish_points.hpp"
 #include "kernels/referee.hpp"
 #include "kernels/store.hpp"
 
@@ -211,6 +212,8 @@ void finish_depth(const Job<T>& job, const Tile<T>& tile, const Scratch<T>& scra
     store_labels(chosen[0], rows.count, request.table, tile.classes, request.labels, rows.first);
   }
   if (request.rivals != nullptr) std::copy_n(chosen[1], rows.count, request.rivals + rows.first);
+  if (request.points != nullptr)
+    store_points(job, rows, chosen[0], chosen[1], depths, scratch.lines);
 }
 
 }  // namespace

@@ -91,6 +91,7 @@ struct Request {
   LabelTable table;
   Index* rivals = nullptr;  ///< Optional for depth: the nearest other class, or -1.
   Index k = 1;
+  void* points = nullptr;  ///< Optional for multiclass depth: rows x features, on the boundary.
 };
 
 enum class Code : std::uint8_t {

@@ -6,9 +6,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._arrays import Array, widened_bfloat16
+from .._arrays import Array
 from .._errors import check_out
-from .._inputs import Columns, SparseRow, run_native
+from .._inputs import Columns, run_native
 from .._linclass import Refusal
 from .._sparse import readable
 from ..models import MulticlassClassifier
@@ -86,19 +86,3 @@ def _rows(X: Any, start: int, stop: int) -> Any:
         block.data, block.indices, block.indptr = X.data, X.indices, X.indptr[start : stop + 1]
         return block
     return X[start:stop]
-
-
-def add_rows(X: Any, total: Array) -> None:
-    """Add to a matrix a block that the extension has accepted."""
-    if isinstance(X, Columns):
-        for feature, column in enumerate(X):
-            total[:, feature] += widened_bfloat16(column)
-    elif isinstance(X, SparseRow):
-        np.add.at(total[0], X.indices, widened_bfloat16(X.values))
-    elif _is_csr(X):
-        stored = slice(X.indptr[0], X.indptr[-1])
-        starts = np.repeat(np.arange(0, total.size, total.shape[1]), np.diff(X.indptr))
-        values = widened_bfloat16(X.data[stored]).astype(total.dtype)
-        np.add.at(total.reshape(-1), starts + X.indices[stored], values)
-    else:
-        total += widened_bfloat16(X)

@@ -80,10 +80,10 @@ class Hyperplane:
 
 
 def _signed_depth(pair: MulticlassClassifier, X: object) -> Results:
-    found = pair._engine.nearest(X)
+    found = pair._engine.nearest(X, False)
     if found is None:
         return None
-    side, _, depth = found
+    side, _, depth, _ = found
     return (depth * (2 * side - 1).astype(depth.dtype) + depth.dtype.type(0),)  # Never -0.0.
 
 
