@@ -50,7 +50,8 @@ def assert_stands_in(accelerated, original, X):
             if method == "predict":
                 np.testing.assert_array_equal(actual, expected, strict=True)
             else:
-                assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
+                assert np.shape(actual) == np.shape(expected)
+                assert np.asarray(actual).dtype == np.asarray(expected).dtype
                 np.testing.assert_allclose(actual, expected, rtol=1e-7, atol=1e-9)
     # With the wrapped estimator gone, only linclass can answer.
     alone = pickle.loads(pickle.dumps(accelerated))

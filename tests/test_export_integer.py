@@ -132,7 +132,7 @@ def test_frames_and_sparse_rows_calibrate_like_arrays(tmp_path):
         ({"quantize": "int8"}, "needs both"),
         ({"calibration": [[1, 2]]}, "needs both"),
         ({"dtype": "int8"}, "dtype must be one of float32, float64, not int8"),
-        ({"quantize": "int4", "calibration": [[1, 2]]}, "int8, int16, not 'int4'"),
+        ({"quantize": "tiny", "calibration": [[1, 2]]}, "int8, int16, not 'tiny'"),
         ({"quantize": "int8", "calibration": np.empty((0, 2))}, "at least one row"),
         ({"quantize": "int8", "calibration": [1, 2]}, r"shape \(2,\)"),
         ({"quantize": "int8", "calibration": [[1, 2, 3]]}, "3"),
