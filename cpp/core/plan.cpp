@@ -87,10 +87,10 @@ Index best_tile_rows(const Plan& plan, const Input& input, Index classes, const 
           block_bytes / (input.values.stride == shape.element_size ? 16 : 2) + 2 * score_bytes,
           shape.lanes);
     case Method::chain_rows:
-      // Long runs down each column suit the memory; a transposed block has to stay in the cache.
       // Short tiles let the copying of separate columns overlap with fetching them.
       if (input.layout == Layout::columns && input.features > 4)
         return std::max(panel_rows, Index{512} / shape.element_size);
+      // Long runs down each column suit the memory; a transposed block has to stay in the cache.
       if (!is_column_major(input) || input.features <= kColumnStreams)
         return rows_within(kLevel1Bytes, block_bytes + score_bytes, panel_rows);
       return columns_in_place(input, shape)

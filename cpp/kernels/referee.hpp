@@ -92,7 +92,7 @@ class Referee {
     return static_cast<T>(shifted - 4 * kUnitRoundoff<T> * std::abs(shifted));
   }
 
-  /// Counts float64 scores against what the screen saves. False once they cost more.
+  /// Counts second scorings against what the screen saves. False once they cost more.
   bool afford(Index count, Index unavoidable) {
     spent_ += count;
     gave_up = gave_up ||
@@ -109,7 +109,7 @@ class Referee {
     return {score - error, score + error, score, c};
   }
 
-  /// Scores the list in float64, and with it the centre that the screen left out of every score.
+  /// Scores the list again, and with it any centre that the screen left out of every score.
   void estimate_with_shift() {
     Candidate* list = scratch_.candidates;
     if (!model_.screen.has_centre) return terms.estimate(list, count_);
