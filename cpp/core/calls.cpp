@@ -45,9 +45,10 @@ LINCLASS_INLINE Sharing sharing_for(const Input& input, Index classes, const Con
 }
 
 template <class T>
-const ScreenKernel<T>* screen_kernel(const Packed<T>& model, const Target& target,
+const ScreenKernel<T>* screen_kernel(const Packed<T>& model, const Plan& plan, const Target& target,
                                      const Context& context) {
-  return model.screen.usable && context.allow_screen ? &target.screen->get<T>() : nullptr;
+  const bool planned = plan.screen ? model.screen.usable : plan.word_rows > 0 && model.words.usable;
+  return planned && context.allow_screen ? &target.screen->get<T>() : nullptr;
 }
 
 /// A plain call with enough rows: pack the weights, then go on as a model.
@@ -58,15 +59,20 @@ Status run_packed(const Definition& definition, const Target& target, const Inpu
   const Input& weights = definition.weights;
   Sharing sharing = sharing_for(input, weights.rows, context);
   // Building a screen costs about as much as scoring a thousand rows without one.
-  const bool screen = input.rows >= 4096 && wants_screen<T>(definition, target);
+  const ScreenKind wanted =
+      input.rows >= 4096 ? screen_for<T>(definition, target) : ScreenKind::none;
+  const WordScreen words = word_screen_of(weights);
   const Plan plan =
       make_plan(input, weights.rows, kernels.shape,
-                purpose_of(request, definition.kind, weights.rows, screen), sharing.workers);
-  sharing.tile_rows = plan.tile_rows;
+                purpose_of(request, definition.kind, weights.rows, wanted == ScreenKind::bytes,
+                           wanted == ScreenKind::words ? &words : nullptr),
+                sharing.workers);
+  const bool screens = plan.screen || plan.word_rows > 0;
+  sharing.tile_rows = plan.shared_rows();
   const bool panels =
       weights.rows > 1 && (plan.method == Method::chain_classes || plan.method == Method::sparse);
   const Parts parts{true, plan.screen || !has_rows_of<T>(weights), panels,
-                    request.op == Op::distance, plan.screen};
+                    request.op == Op::distance, screens ? wanted : ScreenKind::none};
 
   Arena arena(context.workspace);
   Packed<T> model;
@@ -76,12 +82,11 @@ Status run_packed(const Definition& definition, const Target& target, const Inpu
   Job<T> job{model, input, request, plan, nullptr, nullptr, context.screened_rows};
   return share_rows(
       sharing, arena,
-      [&](Arena& own) { return carve_scratch<T>(own, plan, input.features, weights.rows, 1); },
+      [&](Arena& own) { return carve_scratch<T>(own, plan, model, input.features, 1); },
       [&] {
-        if (plan.screen)
-          std::memset(context.workspace.data, 0, static_cast<std::size_t>(model_bytes));
+        if (screens) std::memset(context.workspace.data, 0, static_cast<std::size_t>(model_bytes));
         const Status status = packer.fill(buffer);
-        job.screen = screen_kernel(model, target, context);
+        job.screen = screen_kernel(model, plan, target, context);
         return status.ok() ? check_call(model, input, request) : status;
       },
       [&](Span rows, const Scratch<T>& scratch) { return kernels.score(job, rows, scratch); });
@@ -117,14 +122,15 @@ Status run_streamed(const Definition& definition, const Target& target, const In
 
   Arena arena(context.workspace);
   Packed<T> model;
-  Packer<T> packer(definition, target, {false, false, false, request.op == Op::distance, false},
-                   arena, model);
+  Packer<T> packer(definition, target,
+                   {false, false, false, request.op == Op::distance, ScreenKind::none}, arena,
+                   model);
   T* buffer = arena.take<T>(packer.buffer_size());
   const Job<T> job{model, input, request, plan, nullptr, nullptr, nullptr};
   return share_rows(
       sharing, arena,
       [&](Arena& own) {
-        const Scratch<T> scratch = carve_scratch<T>(own, plan, 0, weights.rows, 1);
+        const Scratch<T> scratch = carve_scratch<T>(own, plan, model, 0, 1);
         return std::pair{scratch,
                          carve_stream<T>(own, product, definition, block_rows, kernels.shape)};
       },
@@ -188,21 +194,22 @@ Status run(const Model<T>& model, const Input& input, const Request& request,
   const Kernels<T>& kernels = model.target().kernels->template get<T>();
   const Index classes = packed.operand.classes;
   Sharing sharing = sharing_for(input, classes, context);
-  const Plan plan =
-      make_plan(input, classes, kernels.shape,
-                purpose_of(request, packed.kind, classes, packed.screen.usable), sharing.workers);
-  sharing.tile_rows = plan.tile_rows;
+  const Plan plan = make_plan(input, classes, kernels.shape,
+                              purpose_of(request, packed.kind, classes, packed.screen.usable,
+                                         packed.words.usable ? &packed.words : nullptr),
+                              sharing.workers);
+  sharing.tile_rows = plan.shared_rows();
   const Job<T> job{packed,
                    input,
                    request,
                    plan,
                    model.separations(),
-                   screen_kernel(packed, model.target(), context),
+                   screen_kernel(packed, plan, model.target(), context),
                    context.screened_rows};
   return share_rows(
       sharing, Arena(context.workspace),
       [&](Arena& own) {
-        return carve_scratch<T>(own, plan, input.features, classes, places(request));
+        return carve_scratch<T>(own, plan, packed, input.features, places(request));
       },
       nothing_to_prepare,
       [&](Span rows, const Scratch<T>& scratch) { return kernels.score(job, rows, scratch); });

@@ -31,7 +31,7 @@ std::unique_ptr<Model<T>> Model<T>::build(const Definition& definition, const Ta
 
   const StandardFloats standard;
   const Parts parts{true, true, weights.rows > 1, definition.kind != Kind::multiclass,
-                    wants_screen<T>(definition, target)};
+                    screen_for<T>(definition, target)};
   Arena measured;
   const Index buffer_size =
       Packer<T>(definition, target, parts, measured, model->packed_).buffer_size();

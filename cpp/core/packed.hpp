@@ -54,6 +54,36 @@ struct Screen {
   bool usable = false;
 };
 
+/// Two 16-bit integers.
+using WordPair = std::uint32_t;
+
+/// Weights in 16 bits, with the bias as one more feature (kernels/word_weights.hpp).
+struct WordScreen {
+  Index classes = 0;
+  Index features = 0;
+  Index length = 0;           ///< Pairs for each class.
+  Block<WordPair> weights{};  ///< A line for each pair.
+  float* feature_gain = nullptr;
+  float bias_feature = 0;       ///< Its value in every row.
+  float length_limit = 0;       ///< A row this long is left to the float kernel.
+  float size_per_length = 0;    ///< Bounds sum |x_d| by the length of a row.
+  std::int32_t class_bits = 0;  ///< A mask.
+  std::int32_t margin = 0;      ///< A key that leads by more than this belongs to the label.
+  bool has_gains = false;
+  bool usable = false;
+
+  [[nodiscard]] Index second_half() const { return features >> 1; }
+  [[nodiscard]] Index bias_pair() const { return (features & 1) != 0 ? 0 : length - 1; }
+
+  /// Long rows are often in doubt, and then their sums spare scoring every class again.
+  [[nodiscard]] bool keeps_sums() const { return features > 48; }
+  /// Whether lines are padded, so that lanes can run along them.
+  [[nodiscard]] bool has_class_lanes() const { return !keeps_sums() && classes >= 64; }
+  [[nodiscard]] bool is_short_for_lanes(Index rows, Index lanes) const {
+    return has_class_lanes() && 4 * rows <= 3 * lanes;
+  }
+};
+
 /// Remembers that recent data defeated the screen. It changes the speed of a call, never its
 /// answer, so races are harmless.
 class ScreenBackoff {
@@ -106,6 +136,7 @@ struct Packed {
   Index first_zero_row = -1;
   Operand<T> operand;
   Screen<T> screen;
+  WordScreen words;  ///< A model has at most one of the two screens.
   mutable ScreenBackoff backoff;
   Index (*quick_label)(const Packed&, const T* row) = nullptr;  ///< kernels/quick_label.hpp
   T quick_error_factor = 0;

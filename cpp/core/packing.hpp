@@ -13,7 +13,7 @@ struct Parts {
   bool own_rows;  ///< Needed unless the weights are rows of T that outlive the model.
   bool panels;
   bool norms;
-  bool screen;
+  ScreenKind screen;
 };
 
 template <class T>
@@ -33,6 +33,11 @@ Status check_definition(const Definition& definition) {
     return {Code::unsupported, 0};
   }
   return {};
+}
+
+/// Only its shape.
+inline WordScreen word_screen_of(const Input& weights) {
+  return {weights.rows, weights.features, weights.features / 2 + 1};
 }
 
 template <class T>
@@ -61,11 +66,12 @@ class Packer {
     if (!parts.operand) return;
 
     const TileShape& shape = kernels().shape;
-    if (parts.screen) carve_screen(arena, slots, shape);
+    if (has_bytes()) carve_screen(arena, slots, shape);
+    if (parts.screen == ScreenKind::words) carve_words(arena);
     model.operand = carve_operand<T>(arena, classes, features, shape, parts.panels);
     if (parts.own_rows) {
       const Index stride = features < shape.lanes ? features : padded<T>(features);
-      rows_ = {arena.take<T>((classes + (parts.screen ? 1 : 0)) * stride), stride};
+      rows_ = {arena.take<T>((classes + (has_bytes() ? 1 : 0)) * stride), stride};
       model.weights = dense_input<T>(rows_, classes, features);
     }
     model.operand.rows = {static_cast<const T*>(model.weights.values.data),
@@ -76,7 +82,9 @@ class Packer {
   [[nodiscard]] Index buffer_size() const {
     const Input& weights = definition_.weights;
     return std::max({2 * kRefineChunk, load_buffer_size<T>(kCopiedRows, kCopiedFeatures),
-                     parts_.screen ? screen_buffer_size<T>(weights.rows, weights.features) : 0});
+                     parts_.screen != ScreenKind::none
+                         ? screen_buffer_size<T>(weights.rows, weights.features)
+                         : 0});
   }
 
   /// With a screen, the arena must have been zeroed.
@@ -88,7 +96,8 @@ class Packer {
       if (const Status status = kernels().prepare_operand(model_); !status.ok()) return status;
     }
     if (parts_.norms) kernels().measure_norms(model_, buffer);
-    if (parts_.screen) {
+    if (parts_.screen == ScreenKind::words) kernels().prepare_words(model_, buffer);
+    if (has_bytes()) {
       kernels().prepare_screen(model_, target_.screen->get<T>().format, rows_[model_.weights.rows],
                                buffer);
     }
@@ -97,6 +106,16 @@ class Packer {
 
  private:
   [[nodiscard]] const Kernels<T>& kernels() const { return target_.kernels->get<T>(); }
+
+  [[nodiscard]] bool has_bytes() const { return parts_.screen == ScreenKind::bytes; }
+
+  void carve_words(Arena& arena) {
+    WordScreen& words = model_.words;
+    words = word_screen_of(definition_.weights);
+    const Index stride = words.has_class_lanes() ? padded<WordPair>(words.classes) : words.classes;
+    words.weights = {arena.take<WordPair>(words.length * stride), stride};
+    words.feature_gain = arena.take<float>(words.features);
+  }
 
   void carve_screen(Arena& arena, Index slots, const TileShape& shape) {
     const Input& weights = definition_.weights;
@@ -118,10 +137,11 @@ class Packer {
 };
 
 template <class T>
-bool wants_screen(const Definition& definition, const Target& target) {
-  return definition.kind == Kind::multiclass && target.screen != nullptr &&
-         screen_pays(definition.weights.rows, definition.weights.features,
-                     target.screen->get<T>().format);
+ScreenKind screen_for(const Definition& definition, const Target& target) {
+  if (definition.kind != Kind::multiclass || target.screen == nullptr) return ScreenKind::none;
+  const ScreenKernel<T>& kernel = target.screen->get<T>();
+  return best_screen(definition.weights.rows, definition.weights.features, kSizeOf<T>,
+                     kernel.format, kernel.rank_words != nullptr);
 }
 
 }  // namespace linclass

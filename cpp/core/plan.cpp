@@ -124,17 +124,31 @@ Index balanced_rows(Index best, Index rows, int workers, Index group) {
   return std::min(best, round_up(divide_up(rows, tiles), group));
 }
 
+/// Zero if there are too few rows to gain from words.
+Index word_tile_rows(const WordScreen& words, const Input& input, const TileShape& shape,
+                     int workers) {
+  const Index lanes = shape.lanes * shape.element_size / kSizeOf<WordPair>;
+  if (!words.has_class_lanes() && 2 * input.rows <= lanes) return 0;
+  const Index best = std::min(
+      Index{256}, rows_within(kLevel1Bytes, 6 * input.features, lanes * shape.panel_vectors));
+  return balanced_rows(best, input.rows, workers, lanes);
+}
+
 }  // namespace
 
-Purpose purpose_of(const Request& request, Kind kind, Index classes, bool has_screen) {
+Purpose purpose_of(const Request& request, Kind kind, Index classes, bool has_screen,
+                   const WordScreen* words) {
   const Op op = request.op;
   const bool ranks = op == Op::labels || op == Op::depth || op == Op::top_k;
   const bool repeatable = op != Op::labels;
 
   const bool few_wanted = op != Op::top_k || kClassesPerScreenedPlace * request.k <= classes;
-  return {repeatable, repeatable && kind != Kind::multiclass,
-          repeatable || kind == Kind::multilabel, ranks && kind == Kind::multiclass,
-          has_screen && ranks && few_wanted};
+  return {repeatable,
+          repeatable && kind != Kind::multiclass,
+          repeatable || kind == Kind::multilabel,
+          ranks && kind == Kind::multiclass,
+          has_screen && ranks && few_wanted,
+          op == Op::labels ? words : nullptr};
 }
 
 Plan make_plan(const Input& input, Index classes, const TileShape& shape, Purpose purpose,
@@ -168,17 +182,23 @@ Plan make_plan(const Input& input, Index classes, const TileShape& shape, Purpos
                                        workers, plan.lanes_along_rows ? shape.lanes : 6);
   plan.tile_stride =
       vectors_in(plan.lanes_along_rows ? plan.tile_rows : classes, shape) * shape.lanes;
-
+  if (purpose.words != nullptr && plan.method != Method::sparse)
+    plan.word_rows = word_tile_rows(*purpose.words, input, shape, workers);
   return plan;
 }
 
-bool screen_pays(Index classes, Index features, ByteFormat format) {
-  // Up to 2^16 features, a sum of products of bytes within +-127 fits 32 bits.
-  if (features < 10 || features > 65536) return false;
+ScreenKind best_screen(Index classes, Index features, Index element_size, ByteFormat format,
+                       bool has_words) {
   // Each row has a fixed cost, and longer rows leave more survivors. Fitted to Gaussian data, which
   // leaves more of them than trained models do.
-  const Index fewest_classes = 20 + 3800 / features + features / 100;
-  return classes >= (format.levels == 127 ? 1 : 3) * fewest_classes;
+  const Index fewest_for_bytes =
+      (format.levels == 127 ? 1 : 3) * (20 + 3800 / features + features / 100);
+  // Up to 2^16 features, a sum of products of bytes within +-127 fits 32 bits.
+  const bool bytes = features >= 10 && features <= 65536 && classes >= fewest_for_bytes;
+  const bool words = has_words && features >= 2 && features <= 8192 && classes <= 65536 &&
+                     classes * element_size >= 28;
+  if (words && (!bytes || features <= 32)) return ScreenKind::words;
+  return bytes ? ScreenKind::bytes : ScreenKind::none;
 }
 
 double estimate_nanoseconds(const Input& input, Index classes) {

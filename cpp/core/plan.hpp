@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "core/arena.hpp"
+#include "core/input.hpp"
 #include "core/packed.hpp"
 #include "core/prefetcher.hpp"
 
@@ -31,10 +32,14 @@ struct Plan {
   Method method;
   bool lanes_along_rows;  ///< The tile of scores is stored class by class.
   bool screen;            ///< It is tried first. Its own tile is always stored row by row.
+  Index word_rows;  ///< In a tile of the word screen, which is tried first. Zero if it is not.
   Index tile_rows;
   Index tile_stride;
   Index block_features;  ///< Loaded at a time.
   Index chain;           ///< The most additions that a term passes through.
+
+  /// Threads take rows in multiples of this.
+  [[nodiscard]] Index shared_rows() const { return word_rows > 0 ? word_rows : tile_rows; }
 };
 
 inline constexpr Index kMostClassesAlongRows = 64;
@@ -66,15 +71,25 @@ struct Purpose {
   bool stores_tile;  ///< Every score is written out, rather than reduced.
   bool ranks;        ///< The classes of each row are ranked.
   bool may_screen;
+  const WordScreen* words;  ///< Null if they may not be used.
 };
 
-Purpose purpose_of(const Request& request, Kind kind, Index classes, bool has_screen);
+Purpose purpose_of(const Request& request, Kind kind, Index classes, bool has_screen,
+                   const WordScreen* words);
 
 Plan make_plan(const Input& input, Index classes, const TileShape& shape, Purpose purpose,
                int workers);
 
-/// Whether a multiclass model of this shape gains from the screen.
-bool screen_pays(Index classes, Index features, ByteFormat format);
+enum class ScreenKind : std::uint8_t { none, bytes, words };
+
+/// The screen from which a multiclass model of this shape gains most.
+ScreenKind best_screen(Index classes, Index features, Index element_size, ByteFormat format,
+                       bool has_words);
+
+/// Whether the word screen transposes rows before it rounds them.
+inline bool rounds_by_columns(const Input& input, Index lanes) {
+  return is_column_major(input) || input.features <= lanes;
+}
 
 /// A rough time on one core. It only decides on threads and polling.
 double estimate_nanoseconds(const Input& input, Index classes);
@@ -145,6 +160,27 @@ struct Candidate {
 template <class T>
 using IntFor = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
 
+struct WordScratch {
+  float* block;
+  WordPair* pairs;
+  float* lengths;
+  std::int32_t* best;
+  std::int32_t* second;
+  std::int32_t* sums;
+  Index* unsettled;
+};
+
+inline WordScratch carve_word_scratch(Arena& arena, const WordScreen& screen, Index tile_rows) {
+  const Index rows = padded<float>(tile_rows);
+  return {arena.take<float>(load_buffer_size<float>(rows, screen.features)),
+          arena.take<WordPair>(padded<WordPair>(screen.length) * rows),
+          arena.take<float>(rows),
+          arena.take<std::int32_t>(rows),
+          arena.take<std::int32_t>(rows),
+          arena.take<std::int32_t>(screen.keeps_sums() ? screen.classes * rows : 0),
+          arena.take<Index>(rows)};
+}
+
 /// One worker's memory.
 template <class T>
 struct Scratch {
@@ -158,10 +194,13 @@ struct Scratch {
   IntFor<T>* chosen;
   Candidate* candidates;
   std::int32_t* bytes;
+  WordScratch words;
 };
 
 template <class T>
-Scratch<T> carve_scratch(Arena& arena, const Plan& plan, Index features, Index classes, Index k) {
+LINCLASS_INLINE Scratch<T> carve_scratch(Arena& arena, const Plan& plan, const Packed<T>& model,
+                                         Index features, Index k) {
+  const Index classes = model.weights.rows;
   const Index rows = plan.tile_rows;
   // Chains along the rows read whole vectors of them, however few there are.
   const Index loaded_rows = plan.method == Method::chain_rows ? padded<T>(rows) : rows;
@@ -181,6 +220,7 @@ Scratch<T> carve_scratch(Arena& arena, const Plan& plan, Index features, Index c
   scratch.chosen = arena.take<IntFor<T>>(padded<T>(rows) * k);
   scratch.candidates = arena.take<Candidate>(classes + 1);
   scratch.bytes = arena.take<std::int32_t>(plan.screen ? rows * padded<char>(features) / 4 : 0);
+  if (plan.word_rows > 0) scratch.words = carve_word_scratch(arena, model.words, plan.word_rows);
   return scratch;
 }
 

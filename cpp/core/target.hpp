@@ -9,6 +9,18 @@
 
 namespace linclass {
 
+/// Rows in words, and where their ranking goes (kernels/word_product.hpp).
+struct WordTile {
+  Block<const WordPair> words;  ///< A line for each pair.
+  Index rows;
+  bool along_classes;
+  std::int32_t* best;        ///< The highest key of each row, or zero if that is more.
+  std::int32_t* second;      ///< Likewise.
+  Block<std::int32_t> sums;  ///< A line for each class. May be null.
+};
+
+using RankWords = void (*)(const WordScreen& screen, const WordTile& tile, Prefetcher ahead);
+
 /// The screen's product is compiled apart from the rest, so that instruction sets which differ
 /// only in it share their other kernels.
 template <class T>
@@ -16,6 +28,7 @@ struct ScreenKernel {
   ByteFormat format;
   void (*multiply)(const Screen<T>& screen, const T* bias, Block<const std::int32_t> rows,
                    Index row_count, const T* row_step, Block<T> scores, Prefetcher ahead);
+  RankWords rank_words;  ///< Null where words are no faster than floats.
 };
 
 template <class T>
@@ -39,6 +52,7 @@ struct Kernels {
   Status (*prepare_operand)(Packed<T>&);
   void (*measure_norms)(Packed<T>&, T* buffer);
   void (*prepare_screen)(Packed<T>&, ByteFormat, T* centre, T* buffer);
+  void (*prepare_words)(Packed<T>&, T* buffer);
   void (*choose_quick_label)(Packed<T>&);
   void (*measure_separations)(const Packed<T>&, Separations<T>&, T* buffer);
 

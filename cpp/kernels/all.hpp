@@ -3,8 +3,8 @@
 
 #include "kernels/quick_label.hpp"
 #include "kernels/reduce.hpp"
-#include "kernels/screen_weights.hpp"
 #include "kernels/streamed.hpp"
+#include "kernels/word_weights.hpp"
 
 namespace linclass {
 namespace {
@@ -17,6 +17,7 @@ constexpr Kernels<T> kKernelsFor{
     prepare_operand<T>,
     measure_norms<T>,
     prepare_screen<T>,
+    prepare_words<T>,
     choose_quick_label<T>,
     measure_separations<T>,
     score<T>,

@@ -6,7 +6,7 @@
 namespace linclass {
 namespace {
 
-/// Only 64-bit integers can round here, since T is never narrower than another input.
+/// Only 64-bit integers can round here, except that the word screen reads any type as float.
 template <class T>
 LINCLASS_NOINLINE void convert(const Line& from, Index count, T* __restrict to) {
   const char* address = address_of(from);
@@ -70,12 +70,18 @@ inline Prefetcher following_rows(const Input& input, Span rows, Index steps) {
   return rows_ahead(input, rows, std::max(kPrefetchLead, rows.count * input.row_stride), steps);
 }
 
+/// No data if they would have to be converted.
+template <class T>
+LINCLASS_INLINE Block<const T> rows_in_place(const Input& input, Span rows) {
+  if (!has_rows_of<T>(input)) return {};
+  return {static_cast<const T*>(row_of(input, rows.first).data), input.row_stride / kSizeOf<T>};
+}
+
 /// A block of a dense input, along its rows.
 template <class T>
 Block<const T> rows_as_stored(const Input& input, Span rows, Span features, T* buffer) {
+  if (has_rows_of<T>(input)) return rows_in_place<T>(input, rows).from(0, features.first);
   const Line first = advanced(row_of(input, rows.first), features.first);
-  if (has_rows_of<T>(input))
-    return {static_cast<const T*>(first.data), input.row_stride / kSizeOf<T>};
   if (input.row_stride == features.count * first.stride && features.count < 8 * kLanes<T>) {
     convert(first, rows.count * features.count, buffer);  // Short rows, as one long line.
     return {buffer, features.count};

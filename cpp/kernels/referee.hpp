@@ -43,12 +43,14 @@ class Referee {
     } else {
       collect_all();
     }
-    if (!narrow(tile_.screened ? 1 : 0, 1)) return nullptr;
-    const Candidate* winner = list;
-    for (Index i = 1; i < count_; ++i) {
-      if (beats(list[i], *winner)) winner = list + i;
-    }
-    return winner;
+    return narrow(tile_.screened ? 1 : 0, 1) ? best_listed() : nullptr;
+  }
+
+  /// The best of the first `count` candidates, of which only the classes are set, in a safe row.
+  const Candidate* best_of(Index count) {
+    count_ = count;
+    terms.estimate(scratch_.candidates, count);
+    return best_listed();
   }
 
   /// The best k classes of the open row, in order, or null after giving up.
@@ -187,6 +189,15 @@ class Referee {
       terms.estimate(list + first, count_ - first);
     }
     return true;
+  }
+
+  LINCLASS_INLINE const Candidate* best_listed() {
+    const Candidate* list = scratch_.candidates;
+    const Candidate* winner = list;
+    for (Index i = 1; i < count_; ++i) {
+      if (beats(list[i], *winner)) winner = list + i;
+    }
+    return winner;
   }
 
   template <class Before>

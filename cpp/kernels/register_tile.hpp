@@ -17,6 +17,23 @@ struct RightSide {
   Index spacing = 1;
 };
 
+/// The columns of a block, as the lines of a left-hand side.
+template <class E>
+struct Turned {
+  Block<const E> block;
+
+  [[nodiscard]] LINCLASS_INLINE Turned from(Index line) const { return {block.from(0, line)}; }
+};
+
+template <class E>
+LINCLASS_INLINE E element(Block<const E> lines, Index line, Index at) {
+  return lines[line][at];
+}
+template <class E>
+LINCLASS_INLINE E element(Turned<E> lines, Index line, Index at) {
+  return lines.block[at][line];
+}
+
 /// An emitter that also wants the sum of |right[k][lane]| * scale[k]. Whoever asks for that is the
 /// first to read the right-hand side, so memory `lead` bytes along each of its rows is prefetched.
 template <class E, class Emit>
@@ -32,10 +49,9 @@ constexpr bool kWantsSizes = false;
 template <class E, class Emit>
 constexpr bool kWantsSizes<WithSizes<E, Emit>> = true;
 
-template <int kLines, int kVectors, class E, class Emit>
-LINCLASS_NOINLINE void register_tiles(Block<const E> lines, Span which, const RightSide<E>& side,
-                                      Span lanes, Index length, Prefetcher& prefetcher,
-                                      const Emit& emitter) {
+template <int kLines, int kVectors, class Lines, class E, class Emit>
+LINCLASS_NOINLINE void register_tiles(Lines lines, Span which, const RightSide<E>& side, Span lanes,
+                                      Index length, Prefetcher& prefetcher, const Emit& emitter) {
   constexpr int kStep = std::max(kLines, 1);  // With sizes, there may be no lines.
   Prefetcher ahead = prefetcher;
   const Emit emit = emitter;
@@ -45,7 +61,7 @@ LINCLASS_NOINLINE void register_tiles(Block<const E> lines, Span which, const Ri
     for (Index first = which.first; first < which.end(); first += kStep) {
       Vec<E> sums[kStep][kVectors] = {};
       [[maybe_unused]] Vec<E> sizes[1][kVectors] = {};
-      const Block<const E> group = lines.from(first);
+      const Lines group = lines.from(first);
       const E* vectors = start;
       Index at = 0;
       do {
@@ -55,7 +71,7 @@ LINCLASS_NOINLINE void register_tiles(Block<const E> lines, Span which, const Ri
         for (Index v = 0; v < kVectors; ++v) right[v] = held(load(vectors + v * kLanes<E>));
         LINCLASS_UNROLL
         for (int i = 0; i < kLines; ++i) {
-          const Vec<E> left = splat(group[i][at]);
+          const Vec<E> left = splat(element(group, i, at));
           LINCLASS_UNROLL
           for (int v = 0; v < kVectors; ++v) sums[i][v] = multiply_add(left, right[v], sums[i][v]);
         }
@@ -110,9 +126,9 @@ LINCLASS_INLINE void for_each_panel(const Panels<E>& panels, bool together, Body
 
 /// Sums lines[i][k] * right[k][lane] over k, in that order, and hands each finished register tile
 /// to emit(first line, first lane, sums).
-template <class E, class Emit>
-LINCLASS_INLINE void outer_product(Block<const E> lines, Index count, const RightSide<E>& right,
-                                   Index width, Index length, Prefetcher& ahead, const Emit& emit) {
+template <class Lines, class E, class Emit>
+LINCLASS_INLINE void outer_product(Lines lines, Index count, const RightSide<E>& right, Index width,
+                                   Index length, Prefetcher& ahead, const Emit& emit) {
   for_tile_widths<E>(width, [&](auto vectors, Span lanes) LINCLASS_INLINE_LAMBDA {
     constexpr int kVectors = decltype(vectors)::value;
     // A narrow tile has registers for more lines, which keep the multipliers busy.

@@ -4,15 +4,10 @@
 #include "kernels/finish.hpp"
 #include "kernels/quantise.hpp"
 #include "kernels/sparse.hpp"
+#include "kernels/word_labels.hpp"
 
 namespace linclass {
 namespace {
-
-template <class T>
-LINCLASS_INLINE Block<const T> rows_in_place(const Input& input, Span rows) {
-  if (!has_rows_of<T>(input)) return {};
-  return {static_cast<const T*>(row_of(input, rows.first).data), input.row_stride / kSizeOf<T>};
-}
 
 template <class T>
 LINCLASS_INLINE Status score_in_floats(const Job<T>& job, Span rows, const Scratch<T>& scratch) {
@@ -90,19 +85,45 @@ LINCLASS_NOINLINE bool score_by_screen(const Job<T>& job, Span rows, const Scrat
   return !referee.gave_up;
 }
 
+/// The rows that the word screen takes next. A few beyond whole vectors go by themselves.
+template <class T>
+LINCLASS_INLINE Span next_word_rows(const Job<T>& job, Span rows) {
+  const Index count = std::min(rows.count, job.plan.word_rows);
+  const Index rest = count > kRowLanes ? count % kRowLanes : 0;
+  return {rows.first, job.model.words.is_short_for_lanes(rest, kRowLanes) ? count - rest : count};
+}
+
+/// Scores the first tile of the rows, and drops it from them.
+template <class T>
+LINCLASS_INLINE Status score_next_tile(const Job<T>& job, Span& rows, const Scratch<T>& scratch) {
+  Span tile{rows.first, std::min(rows.count, job.plan.tile_rows)};
+  Index unsettled = -1;
+  if (job.screen != nullptr && job.model.backoff.should_try()) {
+    if (job.plan.word_rows > 0) {
+      const Span word_rows = next_word_rows(job, rows);
+      unsettled = label_by_words(job, word_rows, scratch);
+      if (unsettled >= 0) tile = word_rows;
+    } else if (score_by_screen(job, tile, scratch)) {
+      unsettled = 0;
+    }
+    job.model.backoff.record(unsettled >= 0);
+    if (unsettled >= 0 && job.screened_rows != nullptr)
+      *job.screened_rows += tile.count - unsettled;
+  }
+  rows = {tile.end(), rows.count - tile.count};
+  Status status;
+  for (Index i = 0; i < std::abs(unsettled) && status.ok(); ++i) {
+    const Span part = unsettled < 0 ? tile : Span{tile.first + scratch.words.unsettled[i], 1};
+    status = score_in_floats(job, part, scratch);
+  }
+  return status;
+}
+
 template <class T>
 Status score(const Job<T>& job, Span rows, const Scratch<T>& scratch) {
-  for (Index first = rows.first; first < rows.end(); first += job.plan.tile_rows) {
-    const Span tile = piece(first, job.plan.tile_rows, rows.end());
-    if (job.plan.screen && job.screen != nullptr && job.model.backoff.should_try()) {
-      const bool worked = score_by_screen(job, tile, scratch);
-      job.model.backoff.record(worked);
-      if (worked && job.screened_rows != nullptr) *job.screened_rows += tile.count;
-      if (worked) continue;
-    }
-    if (const Status status = score_in_floats(job, tile, scratch); !status.ok()) return status;
-  }
-  return {};
+  Status status;
+  while (rows.count > 0 && status.ok()) status = score_next_tile(job, rows, scratch);
+  return status;
 }
 
 }  // namespace

@@ -63,8 +63,10 @@ void multiply_bytes(const Screen<T>& screen, const T* bias, Block<const std::int
       });
 }
 
-constexpr ForBothTypes<ScreenKernel> kScreenKernels{{kByteFormat, multiply_bytes<float>},
-                                                    {kByteFormat, multiply_bytes<double>}};
+constexpr ForBothTypes<ScreenKernel> screen_kernels(RankWords rank_words) {
+  return {{kByteFormat, multiply_bytes<float>, rank_words},
+          {kByteFormat, multiply_bytes<double>, rank_words}};
+}
 
 }  // namespace
 }  // namespace linclass

@@ -35,10 +35,21 @@ bool find_centre(const Operand<T>& operand, T* centre) {
   return false;
 }
 
+/// The variance of the gains' exponents from which they are used. Rounding to powers of two would
+/// make nearly uniform columns less so, and words have bits to spare.
+constexpr double kUnevenForBytes = 0.25;
+constexpr double kUnevenForWords = 1;
+
+template <class T>
+bool is_within_screen_range(const Operand<T>& operand) {
+  return *std::max_element(operand.class_scale, operand.class_scale + operand.classes) <=
+         kScreenRange;
+}
+
 /// For each feature, the power of two nearest its share of the centred, unit-length weights. Large
 /// weights go with small features, so the gains even out both. False if all are 1.
 template <class T>
-bool find_gains(const Operand<T>& operand, const T* centre, T* gain) {
+bool find_gains(const Operand<T>& operand, const T* centre, double least_variance, T* gain) {
   const Index features = operand.features;
   for (Index c = 0; c < operand.classes; ++c) {
     const T* row = operand.rows[c];
@@ -59,8 +70,7 @@ bool find_gains(const Operand<T>& operand, const T* centre, T* gain) {
     ++used;
   }
   const double mean = sum / used;
-  // Rounding to powers of two would make nearly uniform columns less so.
-  const bool uneven = sum_of_squares / used - mean * mean > 0.25;
+  const bool uneven = sum_of_squares / used - mean * mean > least_variance;
   for (Index d = 0; d < features; ++d) {
     const double exponent = uneven && !std::isnan(gain[d]) ? std::round(gain[d] - mean) : 0;
     gain[d] = std::ldexp(T{1}, static_cast<int>(std::clamp(exponent, -30.0, 30.0)));
@@ -107,9 +117,9 @@ void prepare_screen(Packed<T>& model, ByteFormat format, T* centre, T* buffer) {
   const Operand<T>& operand = model.operand;
   const Index classes = operand.classes;
   Screen<T>& screen = model.screen;
-  if (*std::max_element(operand.class_scale, operand.class_scale + classes) > kScreenRange) return;
+  if (!is_within_screen_range(operand)) return;
   screen.has_centre = find_centre(operand, centre);
-  screen.has_gains = find_gains(operand, centre, screen.feature_gain);
+  screen.has_gains = find_gains(operand, centre, kUnevenForBytes, screen.feature_gain);
 
   T* lost = buffer;
   T* inverse_gain = lost + padded<T>(classes);

@@ -6,9 +6,12 @@ LINCLASS_BEGIN_TARGET(LINCLASS_AVX512_FEATURES)
 #include "simd/avx512.hpp"
 #define LINCLASS_BYTES_AVX512
 #include "simd/bytes.hpp"
+#include "simd/words.hpp"
 #include "kernels/screen_product.hpp"
+#include "kernels/word_product.hpp"
 LINCLASS_END_TARGET
 // clang-format on
 
-const linclass::ForBothTypes<linclass::ScreenKernel> linclass::kAvx512Screen = kScreenKernels;
+const linclass::ForBothTypes<linclass::ScreenKernel> linclass::kAvx512Screen =
+    screen_kernels(rank_words);
 #endif

@@ -6,9 +6,12 @@ LINCLASS_BEGIN_TARGET(LINCLASS_AVX_VNNI_FEATURES)
 #include "simd/avx2.hpp"
 #define LINCLASS_BYTES_AVX_VNNI
 #include "simd/bytes.hpp"
+#include "simd/words.hpp"
 #include "kernels/screen_product.hpp"
+#include "kernels/word_product.hpp"
 LINCLASS_END_TARGET
 // clang-format on
 
-const linclass::ForBothTypes<linclass::ScreenKernel> linclass::kAvxVnniScreen = kScreenKernels;
+const linclass::ForBothTypes<linclass::ScreenKernel> linclass::kAvxVnniScreen =
+    screen_kernels(rank_words);
 #endif

@@ -10,5 +10,6 @@ LINCLASS_BEGIN_TARGET(LINCLASS_NEON_DOT_FEATURES)
 LINCLASS_END_TARGET
 // clang-format on
 
-const linclass::ForBothTypes<linclass::ScreenKernel> linclass::kNeonDotScreen = kScreenKernels;
+const linclass::ForBothTypes<linclass::ScreenKernel> linclass::kNeonDotScreen =
+    screen_kernels(nullptr);
 #endif
