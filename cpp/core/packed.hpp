@@ -46,7 +46,9 @@ struct Screen {
   T* step = nullptr;                   ///< The weight that an integer 1 stands for.
   T* class_error = nullptr;
   T* class_size = nullptr;
-  T length_share = 0;  ///< How much of a row's length counts towards its error.
+  Index peak_count = 0;     ///< A peak is the best score in one lane of one panel.
+  T* peak_error = nullptr;  ///< The largest class_error behind each.
+  T length_share = 0;       ///< How much of a row's length counts towards its error.
   T error_floor = 0;
   T size_limit = 0;
   bool has_centre = false;
@@ -56,6 +58,12 @@ struct Screen {
 
 /// Two 16-bit integers.
 using WordPair = std::uint32_t;
+
+/// Limits of the word screen: its rounding stays small, and a class takes at most half a key.
+inline constexpr Index kMostWordFeatures = 8192;
+inline constexpr Index kMostWordClasses = 65536;
+/// Up to this many features, scoring a whole row again is cheap.
+inline constexpr Index kShortWordRow = 48;
 
 /// Weights in 16 bits, with the bias as one more feature (kernels/word_weights.hpp).
 struct WordScreen {
@@ -76,7 +84,7 @@ struct WordScreen {
   [[nodiscard]] Index bias_pair() const { return (features & 1) != 0 ? 0 : length - 1; }
 
   /// Long rows are often in doubt, and then their sums spare scoring every class again.
-  [[nodiscard]] bool keeps_sums() const { return features > 48; }
+  [[nodiscard]] bool keeps_sums() const { return features > kShortWordRow; }
   /// Whether lines are padded, so that lanes can run along them.
   [[nodiscard]] bool has_class_lanes() const { return !keeps_sums() && classes >= 64; }
   [[nodiscard]] bool is_short_for_lanes(Index rows, Index lanes) const {

@@ -127,6 +127,8 @@ class Packer {
     screen.class_size = arena.take<T>(slots);
     screen.panels = carve_panels<std::int32_t>(arena, weights.rows, divide_up(weights.features, 4),
                                                shape.lanes * kSizeOf<T> / 4, shape.panel_vectors);
+    screen.peak_count = divide_up(weights.rows, screen.panels.width) * shape.lanes;
+    screen.peak_error = arena.take<T>(screen.peak_count);
   }
 
   const Definition& definition_;

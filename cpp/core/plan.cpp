@@ -189,16 +189,27 @@ Plan make_plan(const Input& input, Index classes, const TileShape& shape, Purpos
 
 ScreenKind best_screen(Index classes, Index features, Index element_size, ByteFormat format,
                        bool has_words) {
+  const bool has_dot_products = format.levels == 127;
+  const bool wide = element_size == 8;
   // Each row has a fixed cost, and longer rows leave more survivors. Fitted to Gaussian data, which
   // leaves more of them than trained models do.
   const Index fewest_for_bytes =
-      (format.levels == 127 ? 1 : 3) * (20 + 3800 / features + features / 100);
+      (has_dot_products ? 1 : 2) * (20 + 3800 / features + features / 100);
   // Up to 2^16 features, a sum of products of bytes within +-127 fits 32 bits.
   const bool bytes = features >= 10 && features <= 65536 && classes >= fewest_for_bytes;
-  const bool words = has_words && features >= 2 && features <= 8192 && classes <= 65536 &&
-                     classes * element_size >= 28;
-  if (words && (!bytes || features <= 32)) return ScreenKind::words;
-  return bytes ? ScreenKind::bytes : ScreenKind::none;
+
+  // Words multiply at half the rate of bytes, but leave next to nothing to do afterwards.
+  const Index fewest_for_words = std::min(Index{12}, 6 + features / 8) - (wide ? 4 : 0);
+  const bool words = has_words && (has_dot_products || wide) && features >= 2 &&
+                     features <= kMostWordFeatures && classes >= fewest_for_words &&
+                     classes <= kMostWordClasses;
+  if (!words || !bytes)
+    return words ? ScreenKind::words : bytes ? ScreenKind::bytes : ScreenKind::none;
+  const Index most_for_words = features < 28               ? kMostWordClasses
+                               : features <= kShortWordRow ? 1000
+                                                           : 35 + 9700 / (features - 20);
+  return classes < most_for_words * (wide && has_dot_products ? 2 : 1) ? ScreenKind::words
+                                                                       : ScreenKind::bytes;
 }
 
 double estimate_nanoseconds(const Input& input, Index classes) {

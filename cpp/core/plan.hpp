@@ -181,6 +181,51 @@ inline WordScratch carve_word_scratch(Arena& arena, const WordScreen& screen, In
           arena.take<Index>(rows)};
 }
 
+struct RowAndClass {
+  std::int32_t row;
+  std::int32_t label;
+};
+
+/// A bit for each class of a panel.
+struct PanelHits {
+  RowAndClass start;
+  std::uint64_t classes;
+};
+
+/// The bounds of a row, among the classes that have been scored again.
+template <class T>
+struct Standing {
+  T floor;  ///< What a rival has to pass, as the screen scores it.
+  T lower;
+  T upper;
+  T second;  ///< The second highest upper bound.
+};
+
+/// Scoring more classes than this again costs more than the byte screen saves.
+constexpr Index most_rescored(Index rows, Index classes) { return (rows + 3) * (classes / 6 + 2); }
+
+template <class T>
+struct ShortlistScratch {
+  T* peaks;
+  Index* doubtful;
+  Standing<T>* standings;
+  PanelHits* hits;
+  RowAndClass* pairs;
+  T* products;
+};
+
+template <class T>
+ShortlistScratch<T> carve_shortlist(Arena& arena, const Screen<T>& screen, Index rows,
+                                    Index classes) {
+  const Index pairs = most_rescored(rows, classes);
+  return {arena.take<T>(rows * screen.peak_count),
+          arena.take<Index>(rows),
+          arena.take<Standing<T>>(rows),
+          arena.take<PanelHits>(rows * divide_up(classes, screen.panels.width)),
+          arena.take<RowAndClass>(pairs),
+          arena.take<T>(pairs + padded<T>(1))};
+}
+
 /// One worker's memory.
 template <class T>
 struct Scratch {
@@ -194,6 +239,7 @@ struct Scratch {
   IntFor<T>* chosen;
   Candidate* candidates;
   std::int32_t* bytes;
+  ShortlistScratch<T> shortlist;
   WordScratch words;
 };
 
@@ -220,6 +266,7 @@ LINCLASS_INLINE Scratch<T> carve_scratch(Arena& arena, const Plan& plan, const P
   scratch.chosen = arena.take<IntFor<T>>(padded<T>(rows) * k);
   scratch.candidates = arena.take<Candidate>(classes + 1);
   scratch.bytes = arena.take<std::int32_t>(plan.screen ? rows * padded<char>(features) / 4 : 0);
+  if (plan.screen) scratch.shortlist = carve_shortlist(arena, model.screen, rows, classes);
   if (plan.word_rows > 0) scratch.words = carve_word_scratch(arena, model.words, plan.word_rows);
   return scratch;
 }

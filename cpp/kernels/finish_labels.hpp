@@ -1,7 +1,7 @@
 // Finishing steps that rank classes: the label, and the best k.
 #pragma once
 
-#include "kernels/referee.hpp"
+#include "kernels/shortlist.hpp"
 #include "kernels/store.hpp"
 
 namespace linclass {
@@ -13,14 +13,20 @@ LINCLASS_NOINLINE void finish_labels(const Job<T>& job, const Tile<T>& shared,
   const Tile<T> tile = shared;  // A copy can stay in registers.
   IntFor<T>* chosen = scratch.chosen;
   const T* class_error = tile.class_error;
-  for_each_strip(tile, [&](const auto& strip) LINCLASS_INLINE_LAMBDA {
-    const Leader<T> leader = find_leader(strip, class_error, strip.error(tile));
-    strip.set_of_row(chosen, leader.label);
-    strip.for_rows_in(leader.doubtful, [&](Index row) LINCLASS_INLINE_LAMBDA {
-      const Candidate* best = referee.open(row) ? referee.best(chosen[row]) : nullptr;
-      if (best != nullptr) chosen[row] = static_cast<IntFor<T>>(best->index);
+  const auto settle = [&](Index row) LINCLASS_INLINE_LAMBDA {
+    const Candidate* best = referee.open(row) ? referee.best(chosen[row]) : nullptr;
+    if (best != nullptr) chosen[row] = static_cast<IntFor<T>>(best->index);
+  };
+  if (!tile.screened) {
+    for_each_strip(tile, [&](const auto& strip) LINCLASS_INLINE_LAMBDA {
+      const Leader<T> leader = find_leader(strip, class_error, strip.error(tile));
+      strip.set_of_row(chosen, leader.label);
+      strip.for_rows_in(leader.doubtful, settle);
     });
-  });
+  } else if (!Shortlist<T>(job.model, shared, scratch).choose(settle)) {
+    referee.gave_up = true;
+    return;
+  }
   const Request& request = job.request;
   store_labels(chosen, tile.rows.count, request.table, tile.classes, request.labels,
                tile.rows.first);

@@ -28,13 +28,9 @@ Quantised<T> quantise(Block<const T> rows, Index count, Index features, const T*
   const auto gained = [gain](const T* row, Index at, auto fetch) LINCLASS_INLINE_LAMBDA {
     return kGains ? fetch(row) * load(gain + at) : held(fetch(row));
   };
-  // With one row, folding a vector of them would take longer than the row does.
-  const auto by_row = [count](const V* vectors, auto combine) LINCLASS_INLINE_LAMBDA {
-    if (count == 1) return across(vectors[0], combine);
-
-    return fold<kLanes<T>>(vectors, combine);
-  };
-  V largest[kLanes<T>] = {};
+  V largest[kLanes<T>];
+  V lengths[kLanes<T>];
+  V residuals[kLanes<T>];
   for (Index row = 0; row < count; ++row) {
     const T* from = rows[row];
     V found[2] = {};
@@ -45,14 +41,13 @@ Quantised<T> quantise(Block<const T> rows, Index count, Index features, const T*
     largest[row] = larger(found[0], found[1]);
   }
   Quantised<T> result;
-  result.largest = larger(by_row(largest, Larger{}), splat(T{kSmallestRow}));
+  result.largest = larger(fold_some(largest, count, Larger{}), splat(T{kSmallestRow}));
   const V scales = static_cast<T>(format.levels) / result.largest;
   result.step = 1 / scales;
 
   const V rounder = splat(kRounder<T> + static_cast<T>(format.offset));
   Prefetcher ahead = prefetcher;
-  V lengths[kLanes<T>] = {};
-  V residuals[kLanes<T>] = {};
+
   for (Index row = 0; row < count; ++row) {
     const V scale = splat(scales[row]);
     const T* from = rows[row];
@@ -74,8 +69,8 @@ Quantised<T> quantise(Block<const T> rows, Index count, Index features, const T*
     residuals[row] = residual[0] + residual[1];
   }
   prefetcher = ahead;
-  result.length = square_root(by_row(lengths, Add{}));
-  result.residual = square_root(by_row(residuals, Add{}));
+  result.length = square_root(fold_some(lengths, count, Add{}));
+  result.residual = square_root(fold_some(residuals, count, Add{}));
   return result;
 }
 

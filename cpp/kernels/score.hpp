@@ -79,7 +79,7 @@ LINCLASS_NOINLINE bool score_by_screen(const Job<T>& job, Span rows, const Scrat
                      true,
                      loaded};
   job.screen->multiply(screen, job.model.score_bias, {scratch.bytes, bytes.stride / 4}, rows.count,
-                       row_step, tile.scores, ahead);
+                       row_step, tile.scores, scratch.shortlist.peaks, ahead);
   Referee<T> referee(job, tile, scratch);
   finish(job, tile, scratch, referee);
   return !referee.gave_up;

@@ -9,6 +9,7 @@ namespace {
 template <class T>
 struct ScreenSink {
   Block<T> out;
+  Block<T> peaks;
   const T* row_step;
   const T* class_step;
   const T* bias;
@@ -19,8 +20,11 @@ struct ScreenSink {
                                   const I32 (&sums)[kLines][kVectors]) const {
     using Part = typename VectorOf<std::int32_t, 4 * kLanes<T>>::type;
     constexpr int kParts = kLanes<std::int32_t> / kLanes<T>;
-    const ScreenSink sink{out.from(0, lane), row_step, class_step + lane, bias + lane,
-                          correction + lane};
+    const ScreenSink sink{
+        out.from(0, lane), peaks.from(0, divide_up(lane, Index{kTileVectors} * kParts)),
+        row_step,          class_step + lane,
+        bias + lane,       correction + lane};
+    Vec<T> best[kLines] = {};
     LINCLASS_UNROLL
     for (Index v = 0; v < Index{kVectors}; ++v) {
       // The sum may have wrapped around; the difference is the true product, which fits.
@@ -35,9 +39,12 @@ struct ScreenSink {
                       sizeof part);
           const Index at = (v * kParts + p) * kLanes<T>;
           const Vec<T> scaled = __builtin_convertvector(part, Vec<T>) * load(sink.class_step + at);
-          store(sink.out[first + i] + at,
-                multiply_add(scaled, splat(sink.row_step[first + i]), load(sink.bias + at)));
+          const Vec<T> score =
+              multiply_add(scaled, splat(sink.row_step[first + i]), load(sink.bias + at));
+          store(sink.out[first + i] + at, score);
+          best[i] = at == 0 ? score : larger(score, best[i]);
         }
+        if (v + 1 == Index{kVectors}) store(sink.peaks[first + i], best[i]);
       }
     }
   }
@@ -45,7 +52,8 @@ struct ScreenSink {
 
 template <class T>
 void multiply_bytes(const Screen<T>& screen, const T* bias, Block<const std::int32_t> rows,
-                    Index row_count, const T* row_step, Block<T> scores, Prefetcher ahead) {
+                    Index row_count, const T* row_step, Block<T> scores, T* peaks,
+                    Prefetcher ahead) {
   const Panels<std::int32_t>& panels = screen.panels;
   const Index groups = divide_up(row_count, kTileLines);
   const bool fetch_weights = panels.size() * 4 > kNearWeightBytes && groups > 1;
@@ -57,7 +65,11 @@ void multiply_bytes(const Screen<T>& screen, const T* bias, Block<const std::int
           ahead = Prefetcher(panel[panels.length], 0, panels.length * panel.stride * 4,
                              groups * panels.length);
         }
-        const ScreenSink<T> sink{scores.from(0, first), row_step, screen.step + first, bias + first,
+        const ScreenSink<T> sink{scores.from(0, first),
+                                 {peaks + first / panels.width * kLanes<T>, screen.peak_count},
+                                 row_step,
+                                 screen.step + first,
+                                 bias + first,
                                  screen.correction + first};
         outer_product(rows, row_count, right, width, panels.length, ahead, sink);
       });

@@ -160,7 +160,11 @@ void prepare_screen(Packed<T>& model, ByteFormat format, T* centre, T* buffer) {
                        kSmallestRow * T(0x1p-12);
   for (Index c = 0; c < classes; ++c) {
     screen.class_error[c] = std::max(screen.class_error[c], bias_error(c) / screen.error_floor);
+    T& peak_error = screen.peak_error[c / screen.panels.width * kLanes<T> + c % kLanes<T>];
+    peak_error = std::max(peak_error, screen.class_error[c]);
   }
+  std::fill(model.score_bias + classes, model.score_bias + screen.panels.stored_classes,
+            -kInfinity<T>);
   // Centring, scaling, converting and comparing round at most 16 times, on |score| <= 2 ||q_x||
   // ||w_c||.
   screen.length_share = share + 32 * kUnitRoundoff<T>;

@@ -138,6 +138,16 @@ LINCLASS_INLINE V fold(const V* vectors, Combine combine) {
   }
 }
 
+/// The same for the first `count` of as many vectors as there are lanes. It fills up the rest.
+template <class V, class Combine>
+LINCLASS_INLINE V fold_some(V* vectors, Index count, Combine combine) {
+  constexpr int kCount = kLanes<LaneOf<V>>;
+  // For one, a whole fold would take longer than making the vector did.
+  if (count == 1) return across(vectors[0], combine);
+  for (Index i = count; i < kCount; ++i) vectors[i] = vectors[0];
+  return fold<kCount>(vectors, combine);
+}
+
 /// The even or odd lanes of a, then those of b.
 template <class E, int kStage, int kOdd>
 struct Deal {
