@@ -17,6 +17,8 @@ class Prefetcher {
       : at_(reinterpret_cast<std::uintptr_t>(start) + static_cast<std::uintptr_t>(offset)),
         stride_(static_cast<std::uintptr_t>(std::min(kCacheLine, divide_up(bytes, steps)))) {}
 
+  [[nodiscard]] bool is_idle() const { return stride_ == 0; }
+
   LINCLASS_INLINE void step() {
     __builtin_prefetch(reinterpret_cast<const void*>(at_));  // NOLINT(*-no-int-to-ptr)
     at_ += stride_;

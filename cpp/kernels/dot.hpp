@@ -17,7 +17,11 @@ struct DotProduct {
   Index length;
   const T* scale;  ///< If not null, `sizes` gets the sum of |element| * scale for each of the many.
   Sink<T> sizes;
+  /// For a single class: `scale` is then its |weights| over this, and need not be read.
+  const T* only_class_scale = nullptr;
 };
+
+enum class Sizes : std::uint8_t { none, by_scale, by_weights };
 
 /// The sums of each group of lines, until a whole vector of results is ready.
 template <class T>
@@ -29,13 +33,13 @@ template <bool kAlone, class T>
 constexpr Index kPrefetches = divide_up(kDotLines<T> * kVectorBytes, (kAlone ? 1 : 2) * kCacheLine);
 
 /// `which` starts at a whole group of the many.
-template <int kOthers, bool kSizes, bool kAlone, class T>
+template <int kOthers, Sizes kSizes, Index kFetches, class T>
 LINCLASS_NOINLINE void dot_pass(const DotProduct<T>& product, Span which, Block<const T> others,
                                 const Sink<T>& sink, PartialSums<T>* partial,
                                 Prefetcher& prefetcher) {
   constexpr int kLines = kDotLines<T>;
   constexpr int kGroups = kLanes<T> / kLines;
-  constexpr int kSums = kOthers + (kSizes ? 1 : 0);
+  constexpr int kSums = kOthers + (kSizes != Sizes::none ? 1 : 0);
   Prefetcher ahead = prefetcher;
   const Index length = product.length;
   const Index stride = product.many.stride;
@@ -53,10 +57,14 @@ LINCLASS_NOINLINE void dot_pass(const DotProduct<T>& product, Span which, Block<
     for_each_vector<T>(length, [&](Index /*at*/, auto fetch) LINCLASS_INLINE_LAMBDA {
       Vec<T> right[kSums];
       LINCLASS_UNROLL
-      for (int k = 0; k < kSums; ++k) right[k] = held(fetch(k < kOthers ? others[k] : scale));
+      for (int k = 0; k < kSums; ++k) {
+        right[k] = k == 1 && kSizes == Sizes::by_weights
+                       ? absolute(right[0])
+                       : held(fetch(k < kOthers ? others[k] : scale));
+      }
       LINCLASS_UNROLL
       for (Index i = 0; i < kLines; ++i) {
-        if (i < kPrefetches<kAlone, T>) ahead.step();
+        if (i < kFetches) ahead.step();
         const Vec<T> left = held(fetch(lines[i]));
         LINCLASS_UNROLL
         for (int k = 0; k < kSums; ++k) {
@@ -80,7 +88,8 @@ LINCLASS_NOINLINE void dot_pass(const DotProduct<T>& product, Span which, Block<
       if (k < kOthers) {
         sink.put(k, lane, results);
       } else {
-        product.sizes.put(0, lane, results);
+        product.sizes.put(
+            0, lane, kSizes == Sizes::by_weights ? results / *product.only_class_scale : results);
       }
     }
   }
@@ -101,21 +110,31 @@ LINCLASS_INLINE void dot_products(const DotProduct<T>& product, Block<const T> o
                                   const Sink<T>& sink, Prefetcher& ahead) {
   PartialSums<T> partial[kMostClassesAlongRows + 1];
   const bool sizes = product.scale != nullptr;
-  const auto pass = [&](Span which, Index first, Index sums, bool last) LINCLASS_INLINE_LAMBDA {
-    with_constant<kDotSums>(sums, [&](auto width) LINCLASS_INLINE_LAMBDA {
-      const Sink<T> part = sink.from(first, 0);
-      if (last && sizes && first == 0) {
-        dot_pass<width() - 1, true, true>(product, which, others, part, partial, ahead);
-      } else if (last && sizes) {
-        dot_pass<width() - 1, true, false>(product, which, others.from(first), part,
-                                           partial + first, ahead);
-      } else {
-        dot_pass<width(), false, false>(product, which, others.from(first), part, partial + first,
-                                        ahead);
-      }
+  const Index sums = count + (sizes ? 1 : 0);
+  if (sizes && sums <= kDotSums) {
+    const auto pass = [&](auto width, auto kind) LINCLASS_INLINE_LAMBDA {
+      (ahead.is_idle()
+           ? dot_pass<width() - 1, kind(), 0, T>
+           : dot_pass<width() - 1, kind(), kPrefetches<true, T>, T>)(product,
+                                                                     {0, product.many_count},
+                                                                     others, sink, partial, ahead);
+    };
+    if (count == 1 && product.only_class_scale != nullptr)
+      return pass(Constant<2>{}, std::integral_constant<Sizes, Sizes::by_weights>{});
+    return with_constant<kDotSums>(sums, [&](auto width) LINCLASS_INLINE_LAMBDA {
+      pass(width, std::integral_constant<Sizes, Sizes::by_scale>{});
+    });
+  }
+  const auto pass = [&](Span which, Index first, Index some, bool last) LINCLASS_INLINE_LAMBDA {
+    with_constant<kDotSums>(some, [&](auto width) LINCLASS_INLINE_LAMBDA {
+      constexpr Index kFetches = kPrefetches<false, T>;
+      (last && sizes ? dot_pass<width() - 1, Sizes::by_scale, kFetches, T>
+                     : dot_pass<width(), Sizes::none, kFetches, T>)(product, which,
+                                                                    others.from(first),
+                                                                    sink.from(first, 0),
+                                                                    partial + first, ahead);
     });
   };
-  const Index sums = count + (sizes ? 1 : 0);
   if (sums <= kDotSums) return pass({0, product.many_count}, 0, sums, true);
 
   // Every pass over some lines is made while they are in the first cache.

@@ -23,8 +23,13 @@ template <class T>
 LINCLASS_INLINE DotProduct<T> sized_rows(const Product<T>& product, Block<const T> block, Span rows,
                                          Span features) {
   const auto sizes = Sink<T>::adding_constant({product.sizes, 0}, &product.operand.size_floor);
-  return {block, rows.count, features.count, product.operand.feature_scale + features.first,
-          sizes.after(features.first)};
+  const Operand<T>& operand = product.operand;
+  return {block,
+          rows.count,
+          features.count,
+          operand.feature_scale + features.first,
+          sizes.after(features.first),
+          operand.classes == 1 ? operand.class_scale : nullptr};
 }
 
 /// Calls multiply(block, features) for each block of features, loaded along the rows.
@@ -48,9 +53,9 @@ LINCLASS_NOINLINE void multiply_dot_rows(const Product<T>& product, Span rows) {
   const bool in_order = has_rows_of<T>(input) && operand.features == product.plan.block_features;
   const Index lead = std::max(
       kPrefetchLead, (operand.classes < kDotSums ? 2 : 4) * kDotLines<T> * input.row_stride);
-  // With so little arithmetic to hide, long rows that may be cached are read faster without help.
-  const bool unaided = in_order && operand.classes <= 2 && input.row_stride >= kPrefetchLead / 2 &&
-                       input.rows < (Index{16} << 20) / input.row_stride;
+  // With little arithmetic to hide, long rows that may be cached are read faster without help.
+  const bool unaided = in_order && operand.classes < kDotSums && input.row_stride >= 3 * 1024 &&
+                       input.rows < (Index{operand.classes <= 2 ? 16 : 6} << 20) / input.row_stride;
   Prefetcher ahead = unaided    ? Prefetcher{}
                      : in_order ? rows_ahead(input, rows, lead, steps)
                                 : following_rows(input, rows, steps);
