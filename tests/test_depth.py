@@ -163,7 +163,7 @@ def test_layouts_and_types(isa, shape, form):
         np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-5)
 
 
-@pytest.mark.parametrize("shape", [(300, 48), (1030, 24)], ids=str)
+@pytest.mark.parametrize("shape", [(300, 96), (1030, 64)], ids=str)
 def test_the_screen_does_not_change_depth(isa, shape):
     weights, bias, X = gaussian(shape, np.float32, rows=200)
     model = lc.MulticlassClassifier(weights, bias)

@@ -160,3 +160,14 @@ def test_a_class_that_cannot_win_loses_to_any_finite_score(isa):
     weights = np.array([[3e38], [-3e38], [3e38]], np.float32)
     X = np.full((20, 1), 3e38, np.float32)
     assert_every_route("predict", X, weights, np.array([-np.inf, -1e300, -np.inf]), np.ones(20))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("ratio", [1e3, 1e6, 1e12])
+def test_biases_that_dwarf_the_weights(isa, dtype, ratio):
+    """Rows near the origin, on a boundary of classes whose biases round in the score type."""
+    rng = np.random.default_rng(0)
+    weights = rng.normal(size=(5, 20)).astype(dtype)
+    bias = ratio + rng.normal(size=5) * ratio * np.finfo(dtype).eps
+    X = (rng.normal(size=(60, 20)) * ratio * np.finfo(dtype).eps / 4).astype(dtype)
+    assert_every_route("predict", X, weights, bias, exact.labels(X, weights, bias))

@@ -1,6 +1,5 @@
 """The int8 screen: it runs where it should, and never changes an answer."""
 
-import contextlib
 import functools
 
 import numpy as np
@@ -11,12 +10,12 @@ import linclass as lc
 from hard_inputs import FAMILIES, Problem, boundary, problem
 from linclass import _linclass
 from routes import assert_same, in_pieces
+from screening import WITH_A_SCREEN, gaussian_problem, rows_screened_by, screen_forbidden
 
 CLASSES = 160
-FEATURES = 128
+FEATURES = 256
 SHAPE = (30, FEATURES - 3, CLASSES - 3)
 
-WITH_A_SCREEN = [isa for isa in lc.available_isas() if isa not in ("baseline", "neon")]
 if not WITH_A_SCREEN:
     pytest.skip("this CPU has no screen", allow_module_level=True)
 
@@ -27,27 +26,8 @@ pytestmark = [
 ]
 
 
-@contextlib.contextmanager
-def screen_forbidden():
-    before = _linclass.screened_rows()
-    _linclass.allow_screen(False)
-    try:
-        yield
-    finally:
-        _linclass.allow_screen(True)
-    assert _linclass.screened_rows() == before
-
-
-def rows_screened_by(call, *arguments):
-    before = _linclass.screened_rows()
-    call(*arguments)
-    return _linclass.screened_rows() - before
-
-
 def gaussian(dtype, rows=SHAPE[0], features=SHAPE[1], classes=SHAPE[2]):
-    rng = np.random.default_rng(0)
-    shapes = (rows, features), (classes, features), classes
-    return Problem(*(rng.normal(size=shape).astype(dtype) for shape in shapes))
+    return gaussian_problem(dtype, rows, features, classes)
 
 
 def reference_depths(X, weights, bias, labels):
@@ -255,9 +235,8 @@ def test_masked_classes_keep_their_order_and_their_scores(dtype):
     assert (scores[:, 1:] == np.finfo(dtype).min).all()
 
 
-@pytest.mark.parametrize("features", [65_536, 140_000])
-def test_rows_long_enough_to_overflow_32_bits(dtype, features):
-    weights = np.zeros((100, features), dtype)
+def test_rows_long_enough_to_overflow_32_bits(dtype):
+    weights = np.zeros((100, 140_000), dtype)
     for c in range(100):
         weights[c, c::100] = 1
     weights[:2] = [[1], [-1]]

@@ -1,6 +1,6 @@
 // The constants of the rounding-error bound. docs/numerics.md has the whole argument.
 //
-// For weights w and bias b, let r_c >= max(|w_cd|, |b_c|) and m_d >= |w_cd| / r_c for every class.
+// For weights w and bias b, let r_c >= |w_cd|, m_d >= |w_cd| / r_c and m_bias >= |b_c| / r_c.
 // The size of a row, s = m_bias + sum_d |x_d| m_d, then gives s r_c >= |b_c| + sum_d |x_d w_cd|,
 // and a computed score is within error_factor(n) s r_c of the exact one.
 #pragma once

@@ -64,7 +64,7 @@ Status run_packed(const Definition& definition, const Target& target, const Inpu
   const WordScreen words = word_screen_of(weights);
   const Plan plan =
       make_plan(input, weights.rows, kernels.shape,
-                purpose_of(request, definition.kind, weights.rows, wanted == ScreenKind::bytes,
+                purpose_of(request, definition.kind, weights, wanted == ScreenKind::bytes,
                            wanted == ScreenKind::words ? &words : nullptr),
                 sharing.workers);
   const bool screens = plan.screen || plan.word_rows > 0;
@@ -195,7 +195,7 @@ Status run(const Model<T>& model, const Input& input, const Request& request,
   const Index classes = packed.operand.classes;
   Sharing sharing = sharing_for(input, classes, context);
   const Plan plan = make_plan(input, classes, kernels.shape,
-                              purpose_of(request, packed.kind, classes, packed.screen.usable,
+                              purpose_of(request, packed.kind, packed.weights, packed.screen.usable,
                                          packed.words.usable ? &packed.words : nullptr),
                               sharing.workers);
   sharing.tile_rows = plan.shared_rows();

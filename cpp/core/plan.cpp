@@ -136,18 +136,20 @@ Index word_tile_rows(const WordScreen& words, const Input& input, const TileShap
 
 }  // namespace
 
-Purpose purpose_of(const Request& request, Kind kind, Index classes, bool has_screen,
+Purpose purpose_of(const Request& request, Kind kind, const Input& weights, bool has_screen,
                    const WordScreen* words) {
   const Op op = request.op;
   const bool ranks = op == Op::labels || op == Op::depth || op == Op::top_k;
   const bool repeatable = op != Op::labels;
 
-  const bool few_wanted = op != Op::top_k || kClassesPerScreenedPlace * request.k <= classes;
+  // What these two do after the screen has to stay cheap beside the product that it saves.
+  const bool pays = op == Op::top_k ? kClassesPerScreenedPlace * request.k <= weights.rows
+                                    : op != Op::depth || weights.features >= 64;
   return {repeatable,
           repeatable && kind != Kind::multiclass,
           repeatable || kind == Kind::multilabel,
           ranks && kind == Kind::multiclass,
-          has_screen && ranks && few_wanted,
+          has_screen && ranks && pays,
           op == Op::labels ? words : nullptr};
 }
 
@@ -196,7 +198,8 @@ ScreenKind best_screen(Index classes, Index features, Index element_size, ByteFo
   const Index fewest_for_bytes =
       (has_dot_products ? 1 : 2) * (20 + 3800 / features + features / 100);
   // Up to 2^16 features, a sum of products of bytes within +-127 fits 32 bits.
-  const bool bytes = features >= 10 && features <= 65536 && classes >= fewest_for_bytes;
+  const bool bytes =
+      features >= (has_dot_products ? 10 : 28) && features <= 65536 && classes >= fewest_for_bytes;
 
   // Words multiply at half the rate of bytes, but leave next to nothing to do afterwards.
   const Index fewest_for_words = std::min(Index{12}, 6 + features / 8) - (wide ? 4 : 0);
@@ -220,7 +223,9 @@ double estimate_nanoseconds(const Input& input, Index classes) {
   // The weights are read once, however few rows there are.
   const double weights =
       input.layout == Layout::csr ? 0 : width * static_cast<double>(input.features);
-  return values * (0.08 + 0.008 * width) + rows * (0.5 + 0.1 * width) + 0.03 * weights;
+  const bool in_place = has_rows_of<float>(input) || has_rows_of<double>(input);
+  return values * ((in_place ? 0.08 : 0.2) + 0.008 * width) + rows * (0.5 + 0.1 * width) +
+         0.03 * weights;
 }
 
 Index streamed_block_rows(const Input& input, Index classes, const TileShape& shape, int workers) {
@@ -243,9 +248,14 @@ ReducePlan plan_argmax(const Input& scores, const TileShape& shape) {
 }
 
 ReducePlan plan_sign(const Input& values, const TileShape& shape) {
-  const Index block = std::min(values.features, kBlockBytes / shape.element_size);
-  const Index rows = rows_within(kLevel1Bytes, block * shape.element_size, shape.lanes);
-  return {values.features == 1, std::min(rows, std::max(values.rows, Index{1})), block};
+  const bool by_columns = is_column_major(values);
+  // Each visit to a column should read several cache lines.
+  const Index block =
+      std::min(values.features, by_columns ? 128 : kBlockBytes / shape.element_size);
+  const Index rows =
+      rows_within(kLevel1Bytes, block * shape.element_size, by_columns ? 64 : shape.lanes);
+  return {values.features == 1 || (by_columns && values.features == block),
+          std::min(rows, std::max(values.rows, Index{1})), block};
 }
 
 }  // namespace linclass

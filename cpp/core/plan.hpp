@@ -74,7 +74,7 @@ struct Purpose {
   const WordScreen* words;  ///< Null if they may not be used.
 };
 
-Purpose purpose_of(const Request& request, Kind kind, Index classes, bool has_screen,
+Purpose purpose_of(const Request& request, Kind kind, const Input& weights, bool has_screen,
                    const WordScreen* words);
 
 Plan make_plan(const Input& input, Index classes, const TileShape& shape, Purpose purpose,

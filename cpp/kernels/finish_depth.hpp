@@ -81,13 +81,15 @@ class DepthSearch {
 
     const Vec<T> lower = splat(referee_.in_tile_units(best_.lower));
     const Vec<T> reach = splat(reach_);
-    strip.for_each([&](Vec<T> scores, Index at) LINCLASS_INLINE_LAMBDA {
-      const Vec<T> least = (lower - referee_.upper_bounds(scores, at)) * inverse(at);
-      strip.for_scores_in(not_less(reach, least), at,
-                          [&](Index /*row*/, Index c) LINCLASS_INLINE_LAMBDA {
-                            if (c != likeliest && c != best_.index) list[count++].index = c;
-                          });
-    });
+    const Index label = best_.index;
+    strip.for_each_passing(
+        [&](Vec<T> scores, Index at) LINCLASS_INLINE_LAMBDA {
+          return not_less(reach, (lower - referee_.upper_bounds(scores, at)) * inverse(at));
+        },
+        [&](Index c) LINCLASS_INLINE_LAMBDA {
+          list[count].index = c;
+          count += Index{c != likeliest} & Index{c != label};
+        });
     if (!referee_.afford(count, 2)) return;
     referee_.terms.estimate(list, count);
     for (Index i = 0; i < count; ++i) consider(list[i]);

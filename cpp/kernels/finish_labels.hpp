@@ -32,8 +32,9 @@ LINCLASS_NOINLINE void finish_labels(const Job<T>& job, const Tile<T>& shared,
                tile.rows.first);
 }
 
-/// Past this, sorting a few candidates beats one pass over the tile for each place.
+/// Past these, sorting a few candidates beats one pass over the tile for each place.
 constexpr Index kMostPlacesByPasses = 8;
+constexpr Index kMostScoresByPasses = 700;
 
 /// Fills `chosen` with one line for each place. With `rescore`, the chosen scores in the tile are
 /// replaced by fresh ones, which are the same with and without the screen. False on failure.
@@ -51,7 +52,9 @@ bool choose_top(const Tile<T>& tile, Index k, bool rescore, Block<IntFor<T>> cho
       if (replace) tile.score(row, found.index) = static_cast<T>(found.score);
     }
   };
-  const bool by_passes = !rescore && (k <= kMostPlacesByPasses || tile.lanes_along_rows);
+  const bool few_passes =
+      k <= 2 || (k <= kMostPlacesByPasses && k * tile.classes <= kMostScoresByPasses);
+  const bool by_passes = !rescore && (few_passes || tile.lanes_along_rows);
   for_each_strip(tile, [&](const auto& strip) LINCLASS_INLINE_LAMBDA {
     unsigned doubtful = by_passes ? 0 : kAllLanes<T>;
     const Vec<T> error = strip.error(tile);

@@ -79,14 +79,23 @@ LINCLASS_INLINE void transform(const Tile<T>& tile, Change change) {
   });
 }
 
-template <class T, class Decision>
-LINCLASS_INLINE void decide(const T* values, Index count, bool ties_high,
-                            Decision* __restrict out) {
-  if (ties_high) {
-    for (Index i = 0; i < count; ++i) out[i] = values[i] >= 0 ? 1 : 0;
-  } else {
-    for (Index i = 0; i < count; ++i) out[i] = values[i] > 0 ? 1 : 0;
+/// Zero is the only value between the two.
+template <class T>
+constexpr T highest_negative(bool ties_high) {
+  return ties_high ? -std::numeric_limits<T>::denorm_min() : 0;
+}
+
+template <class T>
+LINCLASS_INLINE void decide(const T* values, Index count, T limit, std::uint8_t* out) {
+  if (count < kLanes<T>) {
+    for (Index i = 0; i < count; ++i) out[i] = values[i] > limit ? 1 : 0;
+    return;
   }
+  const auto put = [&](Index at) LINCLASS_INLINE_LAMBDA {
+    store_low_bytes(out + at, load(values + at) > limit ? splat(IntFor<T>{1}) : Ints<T>{});
+  };
+  for (Index at = 0; at < count - kLanes<T>; at += kLanes<T>) put(at);
+  put(count - kLanes<T>);
 }
 
 /// Reads values as the classes of a binary model.
@@ -104,23 +113,27 @@ struct SideOf {
 template <class T>
 void store_decisions(const Job<T>& job, const Tile<T>& tile, const Scratch<T>& scratch) {
   const Request& request = job.request;
-  const bool ties_high = job.model.ties_high;
+  const T limit = highest_negative<T>(job.model.ties_high);
   if (job.model.kind == Kind::binary) {
-    // Zero is the only value between the two.
-    const SideOf<T> sides{tile.scores.data, ties_high ? -std::numeric_limits<T>::denorm_min() : 0};
+    const SideOf<T> sides{tile.scores.data, limit};
     return store_labels(sides, tile.rows.count, request.table, 2, request.labels, tile.rows.first);
   }
   auto* out = static_cast<std::uint8_t*>(request.labels) + tile.rows.first * tile.classes;
+  if (!tile.lanes_along_rows) {
+    const Block<T> scores = tile.scores;
+    const Index classes = tile.classes;
+    for (Index row = 0, rows = tile.rows.count; row < rows; ++row)
+      decide(scores[row], classes, limit, out + row * classes);
+    return;
+  }
   // Rows go through the spare lines in the order of the result.
-  const Index step =
-      tile.lanes_along_rows ? kRefineChunk / tile.classes / kLanes<T> * kLanes<T> : 1;
+  const Index step = kRefineChunk / tile.classes / kLanes<T> * kLanes<T>;
   for (Index first = 0; first < tile.rows.count; first += step) {
     Tile<T> part = tile;
     part.rows = piece(first, step, tile.rows.count);
     part.scores.data = &tile.score(first, 0);
-    if (tile.lanes_along_rows) store_tile(part, tile.classes, scratch.lines);
-    decide(tile.lanes_along_rows ? scratch.lines : part.scores.data, part.rows.count * tile.classes,
-           ties_high, out + first * tile.classes);
+    store_tile(part, tile.classes, scratch.lines);
+    decide(scratch.lines, part.rows.count * tile.classes, limit, out + first * tile.classes);
   }
 }
 

@@ -6,26 +6,60 @@
 namespace linclass {
 namespace {
 
-/// Only 64-bit integers can round here, except that the word screen reads any type as float.
+/// The conversions that are written with vectors. The compiler vectorises the others, and leaves a
+/// long scalar tail.
+template <class Stored, class T>
+constexpr bool kLoadsVectors =
+    sizeof(T) == 8 ? std::is_same_v<Stored, float>
+                   : std::is_same_v<Stored, Float16> || std::is_same_v<Stored, std::uint8_t>;
+
+template <class Stored, class T>
+LINCLASS_INLINE Vec<T> load_converted(const char* from) {
+  if constexpr (std::is_same_v<Stored, float>) {
+    return load_widened(reinterpret_cast<const float*>(from));
+  } else if constexpr (std::is_same_v<Stored, Float16>) {
+    return load_float16(from);
+  } else {
+    return __builtin_convertvector(load_bytes(from), Vec<T>);
+  }
+}
+
+template <class Stored, class Step, class T>
+LINCLASS_INLINE void convert_line(const char* from, Step step, bool byte_swapped, Index count,
+                                  T* __restrict to) {
+  for (Index i = 0; i < count; ++i)
+    to[i] = static_cast<T>(read<Stored>(from + i * step, byte_swapped));
+}
+
+/// Converts `count` values of each of `lines` lines, which start `spacing` bytes apart. Only 64-bit
+/// integers can round here, except that the word screen reads any type as float.
 template <class T>
-LINCLASS_NOINLINE void convert(const Line& from, Index count, T* __restrict to) {
-  const char* address = address_of(from);
+LINCLASS_NOINLINE void convert(const Line& from, Index count, Index lines, Index spacing,
+                               Block<T> block) {
+  const char* start = address_of(from);
   const Index stride = from.stride;
   with_stored_type(from.type, [&](auto stored) {
     using Stored = decltype(stored);
     const auto run = [&](auto step, bool byte_swapped) LINCLASS_INLINE_LAMBDA {
-      for (Index i = 0; i < count; ++i) {
-        to[i] = static_cast<T>(read<Stored>(address + i * step, byte_swapped));
+      for (Index line = 0; line < lines; ++line) {
+        convert_line<Stored>(start + line * spacing, step, byte_swapped, count, block[line]);
       }
     };
     if constexpr (sizeof(Stored) > 1) {
       if (from.byte_swapped) return run(stride, true);
     }
-    if constexpr (std::is_same_v<Stored, Float16> && std::is_same_v<T, float>) {
-      for (; stride == kSizeOf<Stored> && count >= kLanes<float>; count -= kLanes<float>) {
-        store(to, load_float16(address));
-        address += stride * kLanes<float>;
-        to += kLanes<float>;
+    if constexpr (kLoadsVectors<Stored, T>) {
+      const auto bits =
+          reinterpret_cast<std::uintptr_t>(start) | static_cast<std::uintptr_t>(spacing);
+      if (stride == kSizeOf<Stored> && count >= kLanes<T> && bits % sizeof(Stored) == 0) {
+        const Index last = count - kLanes<T>;
+        for (Index line = 0; line < lines; ++line, start += spacing) {
+          T* to = block[line];
+          for (Index at = 0; at < last; at += kLanes<T>)
+            store(to + at, load_converted<Stored, T>(start + at * kSizeOf<Stored>));
+          store(to + last, load_converted<Stored, T>(start + last * kSizeOf<Stored>));
+        }
+        return;
       }
     }
     // A constant stride lets the compiler use vectors.
@@ -33,6 +67,11 @@ LINCLASS_NOINLINE void convert(const Line& from, Index count, T* __restrict to) 
     if (stride == 2 * kSizeOf<Stored>) return run(Constant<2 * sizeof(Stored)>{}, false);
     run(stride, false);
   });
+}
+
+template <class T>
+LINCLASS_INLINE void convert(const Line& from, Index count, T* to) {
+  convert<T>(from, count, 1, 0, {to, 0});
 }
 
 template <class T>
@@ -87,9 +126,7 @@ Block<const T> rows_as_stored(const Input& input, Span rows, Span features, T* b
     return {buffer, features.count};
   }
   const Block<T> block{buffer, padded<T>(features.count)};
-  for (Index i = 0; i < rows.count; ++i) {
-    convert(advanced(row_of(input, rows.first + i), features.first), features.count, block[i]);
-  }
+  convert(first, features.count, rows.count, input.row_stride, block);
   return block;
 }
 
@@ -106,6 +143,13 @@ Block<const T> columns_as_stored(const Input& input, Span rows, Span features, b
     return {static_cast<const T*>(column(0).data), input.values.stride / kSizeOf<T>};
   }
   const Block<T> block{buffer, padded<T>(rows.count)};
+  // With whole columns, nothing follows that could be prefetched.
+  if (input.layout == Layout::dense && rows.count == input.rows && !is_array_of<T>(column(0))) {
+    for (Index i = 0; i < features.count && tail != 0; ++i)
+      store(block[i] + rows.count - tail, Vec<T>{});
+    convert(column(0), rows.count, features.count, input.values.stride, block);
+    return block;
+  }
   for (Index i = 0; i < features.count; ++i) {
     const Line line = column(i);
     const Index bytes = rows.count * line.stride;

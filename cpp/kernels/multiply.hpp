@@ -17,6 +17,7 @@ struct Product {
   Block<T> scores;
   T* sizes;
   T* buffer;
+  Block<const T>* whole_rows = nullptr;  ///< If given, is set where they were loaded in one block.
 };
 
 template <class T>
@@ -38,7 +39,9 @@ LINCLASS_INLINE void for_each_row_block(const Product<T>& product, Span rows, Mu
   const Index total = product.input.features;
   for (Index first = 0; first < total; first += product.plan.block_features) {
     const Span features = piece(first, product.plan.block_features, total);
-    multiply(load_rows(product.input, rows, features, product.buffer), features);
+    const Block<const T> block = load_rows(product.input, rows, features, product.buffer);
+    if (features.count == total && product.whole_rows != nullptr) *product.whole_rows = block;
+    multiply(block, features);
   }
 }
 

@@ -83,19 +83,30 @@ LINCLASS_INLINE Index measure_operand(Operand<T>& operand, T safe_size, BiasSize
   // The floor is for quotients that underflow.
   for (Index at = 0; at < features; at += kLanes<T>)
     store(feature_scale + at, splat(kTiny<T> * kTiny<T>));
+  T biased = 0;
+  T weight_per_bias = 0;
+  for (Index c = 0; c < operand.classes; ++c) {
+    // As integers, sizes are in order, with NaN above infinity.
+    Ints<T> bits{};
+    for_each_vector<T>(features, [&](Index /*at*/, auto fetch) LINCLASS_INLINE_LAMBDA {
+      bits = Larger{}(Ints<T>(absolute(fetch(operand.rows[c]))), bits);
+    });
+    const T largest = operand.class_scale[c] = V(across(bits, Larger{}))[0];
+    if (!std::isfinite(largest)) return c;
+    if (bias_size(c) == 0) continue;
+    biased += 1;
+    weight_per_bias += std::min(largest / bias_size(c), T{1});
+  }
+  // Large features go with biases that dwarf the weights. If those set the scales, the class with
+  // the least bias would loosen the bound of all. A mean of this kind ignores outlying biases.
+  const T bias_share = biased > 0 ? std::max(weight_per_bias / biased, T(0x1p-20)) : 1;
+
   T largest_scale = 1;  // Sizes themselves must stay in range too.
   operand.size_floor = kTiny<T>;
   for (Index c = 0; c < operand.classes; ++c) {
     const T* row = operand.rows[c];
-    // As integers, sizes are in order, with NaN above infinity.
-    Ints<T> bits{};
-    for_each_vector<T>(features, [&](Index /*at*/, auto fetch) LINCLASS_INLINE_LAMBDA {
-      bits = Larger{}(Ints<T>(absolute(fetch(row))), bits);
-    });
-    const T largest = V(across(bits, Larger{}))[0];
-    if (!std::isfinite(largest)) return c;
     const T constant = bias_size(c);
-    const T scale = std::max({largest, constant, kTiny<T>});
+    const T scale = std::max({operand.class_scale[c], constant * bias_share, kTiny<T>});
     const V inverse = splat(1 / scale);
     for_each_vector<T>(features, [&](Index at, auto fetch) LINCLASS_INLINE_LAMBDA {
       store(feature_scale + at, larger(absolute(fetch(row)) * inverse, load(feature_scale + at)));

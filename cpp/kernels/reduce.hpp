@@ -127,8 +127,14 @@ Status sign(const Input& input, const ReducePlan& plan, Span all_rows, T* buffer
     const Span rows = piece(first, plan.tile_rows, all_rows.end());
     Index bad_row = rows.count;
     if (plan.lanes_along_rows) {
-      bad_row = write_signs(load_line(advanced(column_of(input, 0), first), rows.count, buffer),
-                            rows.count, out + first);
+      // Short rows are turned into one long line, as the result has them.
+      const Index width = input.features;
+      const Block<const T> columns = columns_as_stored(input, rows, {0, width}, false, buffer);
+      T* line = buffer + width * padded<T>(rows.count);
+      if (width > 1) turn<T>(columns, width, rows.count, {line, width});
+      bad_row =
+          write_signs(width > 1 ? line : columns.data, rows.count * width, out + first * width) /
+          width;
     }
     for (Index at = 0; at < input.features && !plan.lanes_along_rows; at += plan.block_features) {
       const Span features = piece(at, plan.block_features, input.features);

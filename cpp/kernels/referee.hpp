@@ -125,12 +125,17 @@ class Referee {
     const Index lanes = round_up(2 * k, kLanes<T>);
     if (tile_.lanes_along_rows || lanes >= tile_.classes) return -kInfinity<T>;
     T* maxima = scratch_.class_value;
-    std::fill_n(maxima, lanes, -kInfinity<T>);
-    Index slot = 0;
-    strip().for_each([&](Vec<T> scores, Index at) LINCLASS_INLINE_LAMBDA {
-      store(maxima + slot, larger(upper_bounds(scores, at), load(maxima + slot)));
-      slot = slot + kLanes<T> == lanes ? 0 : slot + kLanes<T>;
-    });
+    const RowStrip<T> row = strip();
+    const Vec<T> error = splat(error_);
+    const T* class_error = tile_.class_error;
+    const Index whole = row.classes & -kLanes<T>;  // Leaving out a few only lowers the level.
+    for (Index slot = 0; slot < lanes; slot += kLanes<T>) {
+      Vec<T> highest = splat(-kInfinity<T>);
+      for (Index at = slot; at < whole; at += lanes)
+        highest =
+            larger(multiply_add(error, load(class_error + at), load(row.scores + at)), highest);
+      store(maxima + slot, highest);
+    }
     if (lanes > 32) {
       std::nth_element(maxima, maxima + k - 1, maxima + lanes, std::greater<T>());
       return maxima[k - 1];
@@ -156,16 +161,20 @@ class Referee {
       }
       return;
     }
-    const RowStrip<T> row = strip();
-    row.for_each([&](Vec<T> scores, Index at) LINCLASS_INLINE_LAMBDA {
-      const Vec<T> upper = upper_bounds(scores, at);
-      const unsigned reaching = not_less(upper, splat(floor));
-      if (reaching == 0) return;
-      row.for_scores_in(reaching & ~not_less(upper, splat(ceiling)), at,
-                        [&](Index /*row*/, Index c) LINCLASS_INLINE_LAMBDA {
-                          if (c != except) list[count_++] = from_tile(c);
-                        });
-    });
+    if (floor >= ceiling) return;
+    const Vec<T> error = splat(error_);
+    const T* class_error = tile_.class_error;
+    Index count = count_;
+    strip().for_each_passing(
+        [&](Vec<T> scores, Index at) LINCLASS_INLINE_LAMBDA {
+          const Vec<T> upper = multiply_add(error, load(class_error + at), scores);
+          return not_less(upper, splat(floor)) & ~not_less(upper, splat(ceiling));
+        },
+        [&](Index c) LINCLASS_INLINE_LAMBDA {
+          list[count] = from_tile(c);
+          count += c != except ? 1 : 0;
+        });
+    count_ = count;
   }
 
   void collect_all() {

@@ -27,8 +27,8 @@ LINCLASS_INLINE Status score_in_floats(const Job<T>& job, Span rows, const Scrat
                false,
                rows_in_place<T>(job.input, rows)};
   const T* bias = is_decision(job.request.op) ? model.decision_bias : model.score_bias;
-  const Product<T> product{plan,        job.input,        operand,      bias,
-                           tile.scores, scratch.row_size, scratch.block};
+  const Product<T> product{plan,        job.input,        operand,       bias,
+                           tile.scores, scratch.row_size, scratch.block, &tile.loaded};
   if (plan.method == Method::sparse) {
     tile.rows.count = multiply_sparse(product, rows, tile.error_factor);
   } else {

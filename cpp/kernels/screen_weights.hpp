@@ -43,7 +43,7 @@ constexpr double kUnevenForWords = 1;
 template <class T>
 bool is_within_screen_range(const Operand<T>& operand) {
   return *std::max_element(operand.class_scale, operand.class_scale + operand.classes) <=
-         kScreenRange;
+         kScreenRange / std::max(operand.size_floor, T{1});
 }
 
 /// For each feature, the power of two nearest its share of the centred, unit-length weights. Large

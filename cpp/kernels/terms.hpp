@@ -32,7 +32,7 @@ class Terms {
     if (as_screened_ && is_safe()) use_screen_sizes();
     if (safe_) return true;
     const T largest = largest_value();
-    // In float64, float32 terms cannot overflow. Every m_d is at most 1, and so is m_bias.
+    // In float64, float32 terms cannot overflow. Every m_d is at most 1.
     size_ =
         sizeof(T) == 4 ? double{largest} * static_cast<double>(stored_.count) + 1 : kNaN<double>;
     return largest < kInfinity<T>;

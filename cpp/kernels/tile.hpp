@@ -58,6 +58,41 @@ struct RowStrip {
   }
   LINCLASS_INLINE void put(Index at, V value) const { store(scores + at, value); }
 
+  /// Calls visit(class), in order, where test(scores, first class) sets the bit of its lane. All
+  /// are tested first, so that no branch depends on where the few that pass are.
+  template <class Test, class Visit>
+  LINCLASS_INLINE void for_each_passing(Test test, Visit visit) const {
+    constexpr Index kBits = 64;
+    for (Index first = 0; first < classes; first += kBits * kBits) {
+      std::uint64_t passed[kBits];
+      std::uint64_t groups = 0;
+      const Index end = std::min(classes, first + kBits * kBits);
+      for (Index at = first, group = 0; at < end; at += kBits, ++group) {
+        std::uint64_t bits = 0;
+        const auto mark = [&](V values, Index lane) LINCLASS_INLINE_LAMBDA {
+          bits |= std::uint64_t{test(values, at + lane)} << lane;
+        };
+        if (at + kBits <= end) {
+          LINCLASS_UNROLL
+          for (Index lane = 0; lane < kBits; lane += kLanes<T>)
+            mark(load(scores + at + lane), lane);
+        } else {
+          RowStrip{scores + at, end - at, row}.for_each(mark);
+          bits &= (std::uint64_t{1} << (end - at)) - 1;
+        }
+        passed[group] = bits;
+        groups |= std::uint64_t{bits != 0} << group;
+      }
+      while (groups != 0) {
+        const Index group = __builtin_ctzll(groups);
+        const std::uint64_t bits = passed[group];
+        visit(first + group * kBits + __builtin_ctzll(bits));
+        passed[group] = bits & (bits - 1);
+        groups &= groups - std::uint64_t{passed[group] == 0};
+      }
+    }
+  }
+
   LINCLASS_INLINE V of_class(const T* values, Index at) const { return load(values + at); }
   LINCLASS_INLINE Ints<T> class_numbers(Index at) const {
     return lane_numbers<T>() + static_cast<IntFor<T>>(at);

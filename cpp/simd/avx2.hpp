@@ -53,6 +53,10 @@ LINCLASS_INLINE F32 load_float16(const char* from) {
   return _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i_u*>(from)));
 }
 
+LINCLASS_INLINE I32 load_bytes(const char* from) {
+  return I32(_mm256_cvtepu8_epi32(_mm_loadu_si64(from)));
+}
+
 LINCLASS_INLINE F32 permute(F32 v, I32 lanes) {
   return _mm256_permutevar8x32_ps(v, __m256i(lanes));
 }

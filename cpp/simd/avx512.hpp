@@ -56,6 +56,11 @@ LINCLASS_INLINE F32 load_float16(const char* from) {
                                _mm256_loadu_si256(reinterpret_cast<const __m256i_u*>(from)));
 }
 
+LINCLASS_INLINE I32 load_bytes(const char* from) {
+  return I32(_mm512_maskz_cvtepu8_epi32(kAll16,
+                                        _mm_loadu_si128(reinterpret_cast<const __m128i_u*>(from))));
+}
+
 LINCLASS_INLINE F32 permute(F32 v, I32 lanes) {
   return _mm512_maskz_permutexvar_ps(kAll16, __m512i(lanes), v);
 }

@@ -40,6 +40,12 @@ LINCLASS_INLINE void store_first(T* to, Vec<T> v, Index count) {
 
 LINCLASS_INLINE F64 load_widened(const float* from) { return F64{from[0], from[1]}; }
 
+LINCLASS_INLINE I32 load_bytes(const char* from) {
+  VectorOf<std::uint8_t, 4>::type bytes;
+  std::memcpy(&bytes, from, sizeof bytes);
+  return __builtin_convertvector(bytes, I32);
+}
+
 template <class V>
 LINCLASS_INLINE V permute(V v, Ints<LaneOf<V>> lanes) {
   V picked{};

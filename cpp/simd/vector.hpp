@@ -10,6 +10,7 @@
 //   store_first(p, v, n)
 //   load_widened(p)           an F64 from floats
 //   load_float16(p)           an F32 from unaligned halves
+//   load_bytes(p)             an I32 from unsigned bytes
 //   permute(v, i)             v[i mod lanes]
 //   store_low_bytes(p, v)     the lowest byte of each lane
 #pragma once
