@@ -75,7 +75,7 @@ void multiply_bytes(const Screen<T>& screen, const T* bias, Block<const std::int
       });
 }
 
-constexpr ForBothTypes<ScreenKernel> screen_kernels(RankWords rank_words) {
+constexpr ForBothTypes<ScreenKernel> screen_kernels(RankWords rank_words) noexcept {
   return {{kByteFormat, multiply_bytes<float>, rank_words},
           {kByteFormat, multiply_bytes<double>, rank_words}};
 }
