@@ -171,3 +171,19 @@ def test_biases_that_dwarf_the_weights(isa, dtype, ratio):
     bias = ratio + rng.normal(size=5) * ratio * np.finfo(dtype).eps
     X = (rng.normal(size=(60, 20)) * ratio * np.finfo(dtype).eps / 4).astype(dtype)
     assert_every_route("predict", X, weights, bias, exact.labels(X, weights, bias))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("features", [7, 15, 29, 61])
+def test_a_hard_row_among_rows_that_share_a_size(isa, dtype, features):
+    """At each place of a vector: it is far larger than the others, and near the boundary."""
+    hard, weights, bias = problem(boundary, (40, features, 1), (dtype, dtype))
+    rows = np.random.default_rng(0).normal(size=(40, features)).astype(dtype) * dtype(1e-6)
+    model = lc.BinaryClassifier(weights[0], bias[0], classes=[-1, 1])
+    for place, row in enumerate(hard):
+        X = rows.copy()
+        X[place] = row
+        assert_same(model.predict(X), exact.sides(X, weights[0], bias[0]), place)
+        X[place, -1] = np.nan
+        with pytest.raises(ValueError, match=rf"row {place}$"):
+            model.predict(X)

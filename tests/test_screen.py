@@ -13,7 +13,7 @@ from routes import assert_same, in_pieces
 from screening import WITH_A_SCREEN, gaussian_problem, rows_screened_by, screen_forbidden
 
 CLASSES = 160
-FEATURES = 256
+FEATURES = 384
 SHAPE = (30, FEATURES - 3, CLASSES - 3)
 
 if not WITH_A_SCREEN:

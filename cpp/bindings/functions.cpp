@@ -9,15 +9,15 @@ namespace {
 constexpr Index kSigns[] = {-1, 1};
 constexpr Index kLongestWidenedRow = 1 << 16;
 
-/// `number` holds the bias if it is a Python float.
+/// `number` holds the bias if it is a single float.
 std::optional<Line> bias_of(py::handle bias, const Source& weights, double& number) {
   if (bias.is_none()) return Line{};
-  if (!PyFloat_Check(bias.ptr())) {
+  if (!PyFloat_Check(bias.ptr()) && !PyArray_IsScalar(bias.ptr(), Float)) {
     const std::optional<Line> line = line_of(bias, weights.input.rows);
     // The Python layer checks that float64 holds large integers.
     return line && is_64_bit_integer(line->type) ? std::nullopt : line;
   }
-  number = PyFloat_AS_DOUBLE(bias.ptr());
+  number = PyFloat_AsDouble(bias.ptr());
   return Line{&number, 0, DType::float64, false};
 }
 

@@ -163,6 +163,9 @@ Plan make_plan(const Input& input, Index classes, const TileShape& shape, Purpos
   plan.lanes_along_rows =
       plan.method == Method::dot_rows || plan.method == Method::chain_rows || classes == 1;
 
+  plan.pools_sizes = classes == 1 && !purpose.repeatable && plan.method == Method::dot_rows &&
+                     features <= 4 * shape.lanes;
+
   const bool is_dot = plan.method == Method::dot_rows || plan.method == Method::dot_classes;
   const bool streams_columns = plan.method == Method::chain_rows && is_column_major(input);
   // Several passes over long rows want a block of the weights to stay in the first cache.
@@ -210,7 +213,7 @@ ScreenKind best_screen(Index classes, Index features, Index element_size, ByteFo
     return words ? ScreenKind::words : bytes ? ScreenKind::bytes : ScreenKind::none;
   const Index most_for_words = features < 28               ? kMostWordClasses
                                : features <= kShortWordRow ? 1000
-                                                           : 35 + 9700 / (features - 20);
+                                                           : 45 + 10000 / (features - 20);
   return classes < most_for_words * (wide && has_dot_products ? 2 : 1) ? ScreenKind::words
                                                                        : ScreenKind::bytes;
 }

@@ -32,6 +32,7 @@ struct Plan {
   Method method;
   bool lanes_along_rows;  ///< The tile of scores is stored class by class.
   bool screen;            ///< It is tried first. Its own tile is always stored row by row.
+  bool pools_sizes;       ///< A vector of rows may share one size.
   Index word_rows;  ///< In a tile of the word screen, which is tried first. Zero if it is not.
   Index tile_rows;
   Index tile_stride;

@@ -45,6 +45,33 @@ LINCLASS_INLINE void for_each_row_block(const Product<T>& product, Span rows, Mu
   }
 }
 
+/// For one class, and as long as pooled sizes leave no score in doubt. Returns the rows that it
+/// did.
+template <class T>
+LINCLASS_NOINLINE Index multiply_pooling_sizes(const Product<T>& product, Block<const T> block,
+                                               Index rows, Prefetcher& prefetcher) {
+  const Operand<T> operand = product.operand;
+  const T bias = product.bias != nullptr ? *product.bias : 0;
+  const T factor = error_factor<T>(product.plan.chain) * operand.class_scale[0];
+  T* scores = product.scores.data;
+  T* sizes = product.sizes;
+  Prefetcher ahead = prefetcher;
+  Index first = 0;
+  for (; first + kLanes<T> <= rows; first += kLanes<T>) {
+    Vec<T> size;
+    const Vec<T> score =
+        dot_with_pooled_size(block.from(first), operand.rows.data, operand.feature_scale,
+                             operand.features, size, ahead) +
+        bias;
+    size += operand.size_floor;
+    if (not_less(factor * size, absolute(score)) != 0) break;
+    store(scores + first, score);
+    store(sizes + first, size);
+  }
+  prefetcher = ahead;
+  return first;
+}
+
 template <class T>
 LINCLASS_NOINLINE void multiply_dot_rows(const Product<T>& product, Span rows) {
   const Operand<T>& operand = product.operand;
@@ -62,12 +89,18 @@ LINCLASS_NOINLINE void multiply_dot_rows(const Product<T>& product, Span rows) {
   Prefetcher ahead = unaided    ? Prefetcher{}
                      : in_order ? rows_ahead(input, rows, lead, steps)
                                 : following_rows(input, rows, steps);
-  for_each_row_block(product, rows,
-                     [&](Block<const T> block, Span features) LINCLASS_INLINE_LAMBDA {
-                       dot_products(sized_rows(product, block, rows, features),
-                                    operand.rows.from(0, features.first), operand.classes,
-                                    sink.after(features.first), ahead);
-                     });
+  for_each_row_block(
+      product, rows, [&](Block<const T> block, Span features) LINCLASS_INLINE_LAMBDA {
+        const Index done = product.plan.pools_sizes
+                               ? multiply_pooling_sizes(product, block, rows.count, ahead)
+                               : 0;
+        if (done == rows.count) return;
+        DotProduct<T> rest =
+            sized_rows(product, block.from(done), {0, rows.count - done}, features);
+        rest.sizes = rest.sizes.from(0, done);
+        dot_products(rest, operand.rows.from(0, features.first), operand.classes,
+                     sink.after(features.first).from(0, done), ahead);
+      });
 }
 
 template <class T>

@@ -18,9 +18,15 @@ LINCLASS_INLINE void copy_line(const T* from, Index count, T* to) {
 template <class T>
 void store_tile(const Tile<T>& tile, Index columns, T* out) {
   if (!tile.lanes_along_rows) {
-    for (Index row = 0; row < tile.rows.count; ++row) {
-      copy_line(tile.scores[row], columns, out + row * columns);
+    // What a row writes past its end is mended by the next, which is cheaper than a partial store.
+    const Block<T> scores = tile.scores;
+    const Index rows = tile.rows.count;
+    Index row = 0;
+    for (; (rows - row - 1) * columns >= kLanes<T>; ++row) {
+      for (Index at = 0; at < columns; at += kLanes<T>)
+        store(out + row * columns + at, held(load(scores[row] + at)));
     }
+    for (; row < rows; ++row) copy_line(scores[row], columns, out + row * columns);
   } else if (columns == 1) {
     copy_line(tile.scores.data, tile.rows.count, out);
   } else {
