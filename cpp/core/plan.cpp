@@ -211,9 +211,11 @@ ScreenKind best_screen(Index classes, Index features, Index element_size, ByteFo
                      classes <= kMostWordClasses;
   if (!words || !bytes)
     return words ? ScreenKind::words : bytes ? ScreenKind::bytes : ScreenKind::none;
-  const Index most_for_words = features < 28               ? kMostWordClasses
-                               : features <= kShortWordRow ? 1000
-                                                           : 45 + 10000 / (features - 20);
+  const Index most_for_words =
+      features < 28 ? kMostWordClasses
+      : features <= kShortWordRow
+          ? 1000
+          : 45 + 10000 / (features - 20) + std::clamp<Index>(features - 512, 0, 3600) / 30;
   return classes < most_for_words * (wide && has_dot_products ? 2 : 1) ? ScreenKind::words
                                                                        : ScreenKind::bytes;
 }

@@ -53,7 +53,7 @@ LINCLASS_NOINLINE void settle_signs(const Tile<T>& shared, const double* thresho
   const Tile<T> tile = shared;  // A copy can stay in registers.
   using V = Vec<T>;
   const T* class_error = tile.class_error;
-  for_each_strip(tile, [&](const auto& strip) LINCLASS_INLINE_LAMBDA {
+  const auto settle_strip = [&](const auto& strip) LINCLASS_INLINE_LAMBDA {
     const V error = strip.error(tile);
     strip.for_each([&](V scores, Index at) LINCLASS_INLINE_LAMBDA {
       unsigned doubtful = not_less(error * strip.of_class(class_error, at), absolute(scores));
@@ -67,7 +67,11 @@ LINCLASS_NOINLINE void settle_signs(const Tile<T>& shared, const double* thresho
         settle_sign(shared, row, c, threshold, kDistance, referee);
       });
     });
-  });
+  };
+  // With one class, a loop over the classes would be most of the work.
+  if (tile.classes == 1 && tile.lanes_along_rows)
+    return for_each_strip(tile.scores, true, tile.rows.count, 1, settle_strip);
+  for_each_strip(tile, settle_strip);
 }
 
 /// Replaces each value of the tile by change(value).
