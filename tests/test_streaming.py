@@ -39,7 +39,9 @@ def test_memory_maps(tmp_path):
 def test_extra_memory_does_not_grow_with_the_file(tmp_path, dtype, fortran):
     def extra(rows):
         code = EXTRA_MEMORY.format(folder=tmp_path, dtype=dtype, rows=rows, fortran=fortran)
-        return int(fresh_process.run(fresh_process.IMPORTS, code, LINCLASS_NUM_THREADS="1"))
+        # Python's own allocator takes a mebibyte at a time, at any moment.
+        variables = {"LINCLASS_NUM_THREADS": "1", "PYTHONMALLOC": "malloc"}
+        return int(fresh_process.run(fresh_process.IMPORTS, code, **variables))
 
     small, large = extra(50_000), extra(500_000)
     assert large <= small + 256

@@ -147,8 +147,8 @@ def test_errors_near_the_bound(dtype, make, features):
 
 
 def test_the_longest_rows_do_not_overflow_32_bits(dtype):
-    """Rows along a class, whose every element rounds up."""
-    weights = np.zeros((12, 8000), dtype)
+    """Rows that point along a class give the largest sum."""
+    weights = np.zeros((12, 4096), dtype)
     weights[[4, 9]] = [[1], [-1]]
     assert screened_share(weights[[4, 9] * 16], weights, None, [4, 9] * 16) == 1
 

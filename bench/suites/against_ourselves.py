@@ -1,4 +1,4 @@
-"""linclass beside itself: on true ties, on data that defeats the int8 screen, on two threads."""
+"""linclass beside itself: on true ties, on data that defeats a screen, on two threads."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -56,9 +56,10 @@ def _tie_race(spec: Spec, name: str) -> Race:
 def screen(lineup: Lineup) -> Iterator[Heat]:
     shapes = [(1, 768, 1000), (32, 768, 1000), (2048, 768, 1000), (2048, 384, 150)]
     work = [(Spec(*shape), data) for shape in shapes for data in ("clustered", "spiked")]
+    work += [(Spec(*shape), "clustered") for shape in [(20_000, 20, 300), (5000, 200, 30)]]
     work += [(Spec(1024, 768, 1000, call), "clustered") for call in ("top_k", "depth")]
     # With this many features, the bound lets most classes through on any data.
-    work.append((Spec(256, 8192, 1000), "wide"))
+    work += [(Spec(256, 8192, classes), "wide") for classes in (160, 1000)]
     for spec, data in work:
         yield lineup.heat(spec, data, partial(_screen_race, spec, data))
 
@@ -67,9 +68,10 @@ def _screen_race(spec: Spec, data: str) -> Race:
     problem = replace(synthetic(spec), name=data)
     X, weights, bias = problem.X, problem.weights, problem.bias
     if data == "clustered":
-        # Three groups of classes, each closer together than int8 can tell.
-        weights[:] = weights[np.arange(spec.classes) % 3] + weights / 200
-        bias /= 200
+        # Three groups of classes, each closer together than the screen can tell.
+        closeness = 200 if spec.features > 300 else 50_000
+        weights[:] = weights[np.arange(spec.classes) % 3] + weights / closeness
+        bias /= closeness
     elif data == "spiked":
         # A feature that no class uses takes up the int8 range of every row.
         X[:, 0], weights[:, 0] = 1000, 0

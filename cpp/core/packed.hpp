@@ -60,7 +60,7 @@ struct Screen {
 using WordPair = std::uint32_t;
 
 /// Limits of the word screen: its rounding stays small, and a class takes at most half a key.
-inline constexpr Index kMostWordFeatures = 8192;
+inline constexpr Index kMostWordFeatures = 4096;
 inline constexpr Index kMostWordClasses = 65536;
 /// Up to this many features, scoring a whole row again is cheap.
 inline constexpr Index kShortWordRow = 48;

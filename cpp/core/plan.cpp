@@ -134,6 +134,14 @@ Index word_tile_rows(const WordScreen& words, const Input& input, const TileShap
   return balanced_rows(best, input.rows, workers, lanes);
 }
 
+/// Fitted to measurements. Short rows spread the work after bytes over too few products, and very
+/// long ones leave many survivors.
+Index classes_where_bytes_overtake(Index features) {
+  if (features < 28) return kMostWordClasses;
+  if (features <= kShortWordRow) return 1000;
+  return 45 + 10000 / (features - 20) + std::max(Index{0}, features - 512) / 30;
+}
+
 }  // namespace
 
 Purpose purpose_of(const Request& request, Kind kind, const Input& weights, bool has_screen,
@@ -209,15 +217,10 @@ ScreenKind best_screen(Index classes, Index features, Index element_size, ByteFo
   const bool words = has_words && (has_dot_products || wide) && features >= 2 &&
                      features <= kMostWordFeatures && classes >= fewest_for_words &&
                      classes <= kMostWordClasses;
-  if (!words || !bytes)
-    return words ? ScreenKind::words : bytes ? ScreenKind::bytes : ScreenKind::none;
-  const Index most_for_words =
-      features < 28 ? kMostWordClasses
-      : features <= kShortWordRow
-          ? 1000
-          : 45 + 10000 / (features - 20) + std::clamp<Index>(features - 512, 0, 3600) / 30;
-  return classes < most_for_words * (wide && has_dot_products ? 2 : 1) ? ScreenKind::words
-                                                                       : ScreenKind::bytes;
+  if (!bytes) return words ? ScreenKind::words : ScreenKind::none;
+  const Index crossing =
+      classes_where_bytes_overtake(features) * (wide && has_dot_products ? 2 : 1);
+  return words && classes < crossing ? ScreenKind::words : ScreenKind::bytes;
 }
 
 double estimate_nanoseconds(const Input& input, Index classes) {

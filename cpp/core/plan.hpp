@@ -203,7 +203,7 @@ struct Standing {
 };
 
 /// Scoring more classes than this again costs more than the byte screen saves.
-constexpr Index most_rescored(Index rows, Index classes) { return (rows + 3) * (classes / 6 + 2); }
+constexpr Index most_rescored(Index rows, Index classes) { return (rows + 3) * (classes / 8 + 1); }
 
 template <class T>
 struct ShortlistScratch {
@@ -218,7 +218,7 @@ struct ShortlistScratch {
 template <class T>
 ShortlistScratch<T> carve_shortlist(Arena& arena, const Screen<T>& screen, Index rows,
                                     Index classes) {
-  const Index pairs = most_rescored(rows, classes);
+  const Index pairs = std::max(most_rescored(rows, classes), 2 * rows);  // Leaders take up to two.
   return {arena.take<T>(rows * screen.peak_count),
           arena.take<Index>(rows),
           arena.take<Standing<T>>(rows),

@@ -136,12 +136,12 @@ LINCLASS_INLINE void dot_products(const DotProduct<T>& product, Block<const T> o
   const bool sizes = product.scale != nullptr;
   const Index sums = count + (sizes ? 1 : 0);
   if (sizes && sums <= kDotSums) {
+    const Span all{0, product.many_count};
     const auto pass = [&](auto width, auto kind) LINCLASS_INLINE_LAMBDA {
-      (ahead.is_idle()
-           ? dot_pass<width() - 1, kind(), 0, T>
-           : dot_pass<width() - 1, kind(), kPrefetches<true, T>, T>)(product,
-                                                                     {0, product.many_count},
-                                                                     others, sink, partial, ahead);
+      constexpr int kOthers = width() - 1;
+      if (ahead.is_idle())
+        return dot_pass<kOthers, kind(), 0>(product, all, others, sink, partial, ahead);
+      dot_pass<kOthers, kind(), kPrefetches<true, T>>(product, all, others, sink, partial, ahead);
     };
     if (count == 1 && product.only_class_scale != nullptr)
       return pass(Constant<2>{}, std::integral_constant<Sizes, Sizes::by_weights>{});
@@ -152,11 +152,14 @@ LINCLASS_INLINE void dot_products(const DotProduct<T>& product, Block<const T> o
   const auto pass = [&](Span which, Index first, Index some, bool last) LINCLASS_INLINE_LAMBDA {
     with_constant<kDotSums>(some, [&](auto width) LINCLASS_INLINE_LAMBDA {
       constexpr Index kFetches = kPrefetches<false, T>;
-      (last && sizes ? dot_pass<width() - 1, Sizes::by_scale, kFetches, T>
-                     : dot_pass<width(), Sizes::none, kFetches, T>)(product, which,
-                                                                    others.from(first),
-                                                                    sink.from(first, 0),
-                                                                    partial + first, ahead);
+      const Sink<T> part = sink.from(first, 0);
+      if (last && sizes) {
+        dot_pass<width() - 1, Sizes::by_scale, kFetches>(product, which, others.from(first), part,
+                                                         partial + first, ahead);
+      } else {
+        dot_pass<width(), Sizes::none, kFetches>(product, which, others.from(first), part,
+                                                 partial + first, ahead);
+      }
     });
   };
   if (sums <= kDotSums) return pass({0, product.many_count}, 0, sums, true);

@@ -45,8 +45,7 @@ LINCLASS_INLINE void for_each_row_block(const Product<T>& product, Span rows, Mu
   }
 }
 
-/// For one class, and as long as pooled sizes leave no score in doubt. Returns the rows that it
-/// did.
+/// For one class, until pooled sizes leave a score in doubt. Returns how many rows it did.
 template <class T>
 LINCLASS_NOINLINE Index multiply_pooling_sizes(const Product<T>& product, Block<const T> block,
                                                Index rows, Prefetcher& prefetcher) {
