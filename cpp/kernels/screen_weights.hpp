@@ -60,7 +60,11 @@ bool find_gains(const Operand<T>& operand, const T* centre, double least_varianc
       gain[d] += (row[d] - centre[d]) * (row[d] - centre[d]) * weight;
   }
   for (Index d = 0; d < features; ++d) gain[d] = gain[d] > 0 ? std::log2(gain[d]) / 2 : kNaN<T>;
-  const auto mean_and_variance_above = [&](double lowest) {
+  struct Spread {
+    double mean;
+    double variance;
+  };
+  const auto spread_above = [&](double lowest) {
     double sum = 0;
     double sum_of_squares = 0;
     double used = 0;
@@ -70,12 +74,12 @@ bool find_gains(const Operand<T>& operand, const T* centre, double least_varianc
       sum_of_squares += gain[d] * gain[d];
       ++used;
     }
-    return std::pair{sum / used, (sum_of_squares - sum * sum / used) / used};
+    return Spread{sum / used, (sum_of_squares - sum * sum / used) / used};
   };
-  const double mean = mean_and_variance_above(-kInfinity<double>).first;
+  const double mean = spread_above(-kInfinity<double>).mean;
   // Among many even columns, as of an embedding, one far below them is a dead feature.
   const double lowest = features >= 128 ? mean - 20 : -kInfinity<double>;
-  const bool uneven = mean_and_variance_above(lowest).second > least_variance;
+  const bool uneven = spread_above(lowest).variance > least_variance;
   for (Index d = 0; d < features; ++d) {
     const double exponent = uneven && !std::isnan(gain[d]) ? std::round(gain[d] - mean) : 0;
     gain[d] = std::ldexp(T{1}, static_cast<int>(std::clamp(exponent, -30.0, 30.0)));
