@@ -202,8 +202,13 @@ struct Standing {
   T second;  ///< The second highest upper bound.
 };
 
-/// Scoring more classes than this again costs more than the byte screen saves.
-constexpr Index most_rescored(Index rows, Index classes) { return (rows + 3) * (classes / 8 + 1); }
+/// Scoring more classes than this again costs more than the byte screen saves. Each takes about
+/// three times as long when its weights come from memory.
+template <class T>
+Index most_rescored(Index rows, const Operand<T>& operand) {
+  const bool cached = operand.classes * operand.features * kSizeOf<T> <= 4 * kNearWeightBytes;
+  return (rows + 3) * ((cached ? operand.classes / 8 : operand.classes / 24) + 1);
+}
 
 template <class T>
 struct ShortlistScratch {
@@ -216,9 +221,11 @@ struct ShortlistScratch {
 };
 
 template <class T>
-ShortlistScratch<T> carve_shortlist(Arena& arena, const Screen<T>& screen, Index rows,
-                                    Index classes) {
-  const Index pairs = std::max(most_rescored(rows, classes), 2 * rows);  // Leaders take up to two.
+ShortlistScratch<T> carve_shortlist(Arena& arena, const Packed<T>& model, Index rows) {
+  const Screen<T>& screen = model.screen;
+  const Index classes = model.operand.classes;
+  const Index pairs =
+      std::max(most_rescored(rows, model.operand), 2 * rows);  // Leaders take up to two.
   return {arena.take<T>(rows * screen.peak_count),
           arena.take<Index>(rows),
           arena.take<Standing<T>>(rows),
@@ -267,7 +274,7 @@ LINCLASS_INLINE Scratch<T> carve_scratch(Arena& arena, const Plan& plan, const P
   scratch.chosen = arena.take<IntFor<T>>(padded<T>(rows) * k);
   scratch.candidates = arena.take<Candidate>(classes + 1);
   scratch.bytes = arena.take<std::int32_t>(plan.screen ? rows * padded<char>(features) / 4 : 0);
-  if (plan.screen) scratch.shortlist = carve_shortlist(arena, model.screen, rows, classes);
+  if (plan.screen) scratch.shortlist = carve_shortlist(arena, model, rows);
   if (plan.word_rows > 0) scratch.words = carve_word_scratch(arena, model.words, plan.word_rows);
   return scratch;
 }
