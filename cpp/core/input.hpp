@@ -132,6 +132,22 @@ bool has_rows_of(const Input& input) {
          input.row_stride % kSizeOf<T> == 0;
 }
 
+/// Whether kernels can load the type straight into vectors of floats of `element_size` bytes, which
+/// are wider (simd/widen.hpp).
+constexpr bool widens(DType type, Index element_size) {
+  return element_size == 8 ? type == DType::float32
+                           : type == DType::float16 || type == DType::uint8;
+}
+
+/// Whether lines like this, `spacing` bytes apart, are arrays of such floats or of such a type.
+inline bool is_loadable(const Line& line, Index spacing, Index element_size) {
+  const DType own = element_size == 4 ? DType::float32 : DType::float64;
+  if (line.type != own && !widens(line.type, element_size)) return false;
+  const Index size = size_of(line.type);
+  const auto offsets = reinterpret_cast<std::intptr_t>(line.data) | spacing;
+  return !line.byte_swapped && line.stride == size && (offsets & (size - 1)) == 0;
+}
+
 template <class T>
 Input dense_input(Block<const T> block, Index rows, Index features) {
   Input input;

@@ -18,19 +18,29 @@ Index vectors_in(Index count, const TileShape& shape) {
   return (count + shape.lanes - 1) >> __builtin_ctzll(static_cast<std::uint64_t>(shape.lanes));
 }
 
+/// With 16 registers, dot products load more for each sum, and 256-bit squares are cheaper to turn.
+bool has_few_registers(const TileShape& shape) { return shape.panel_vectors == 2; }
+
 /// The best method for a long row-major batch. Costs are vector operations for `lanes` rows, fitted
-/// to measurements on one CPU; near a crossing the methods differ little.
+/// to measurements on one CPU with 32 registers and one with 16; near a crossing the methods differ
+/// little.
 Method batch_method(Index features, Index classes, const TileShape& shape, Purpose purpose) {
   const Index lanes = shape.lanes;
+  const bool few = has_few_registers(shape) && classes > 2;
   const Index feature_lanes = vectors_in(features, shape) * lanes;
   const Index class_lanes = vectors_in(classes, shape) * lanes;
   const Index turning = purpose.stores_tile && classes > 1 ? 5 * class_lanes : 0;
-  const Index dot = (classes + 1) * (feature_lanes + feature_lanes / 16 +
-                                     (features <= 2 * lanes ? 3 : 2) * lanes) +
-                    turning;
+  const Index dot =
+      (classes + 1) * (feature_lanes + (few ? feature_lanes / 5 + lanes : feature_lanes / 16) +
+                       (features <= 2 * lanes ? 3 : 2) * lanes) +
+      turning;
   const Index along_rows =
-      (classes + 2) * features + 6 * std::min(feature_lanes, features + 2) + turning;
-  const Index along_classes = (class_lanes + (class_lanes == lanes ? 6 : 2)) * features +
+      (classes + 2) * features + (few ? 4 : 6) * std::min(feature_lanes, features + 2) + turning;
+  const bool narrow_panel = few && (class_lanes & lanes) != 0;
+  const Index along_classes = (class_lanes + (class_lanes == lanes ? 6
+                                              : narrow_panel       ? 4
+                                                                   : 2)) *
+                                  features +
                               (purpose.stores_tile ? 8 : 24) * lanes;
   if (classes > kMostClassesAlongRows ||
       (classes > 1 && along_classes < std::min(dot, along_rows))) {
@@ -50,24 +60,45 @@ Method choose_method(const Input& input, Index classes, const TileShape& shape, 
     return classes == 1 ? Method::dot_rows : Method::dot_classes;
   }
   const Method batch = batch_method(input.features, classes, shape, purpose);
-  // Both chains give the same bits, and one vector of classes is slow to rank.
-  if (!few_rows && purpose.ranks && batch == Method::chain_classes && classes <= shape.lanes)
-    return Method::chain_rows;
+  // Both chains give the same bits, and a few vectors of classes are slow to reduce.
+  const bool slow_to_reduce =
+      has_few_registers(shape) && purpose.reduces_rows && input.features <= 16 * shape.lanes
+          ? classes <= 8 * shape.lanes
+          : purpose.ranks && classes <= shape.lanes;
+  if (!few_rows && batch == Method::chain_classes && slow_to_reduce) return Method::chain_rows;
   if (!few_rows || classes == 1) return batch;
   if (batch == Method::dot_rows) return Method::dot_classes;
   return purpose.fixed_sizes ? batch : Method::chain_classes;
 }
 
-bool columns_in_place(const Input& input, const TileShape& shape) {
+bool reads_as_stored(const Plan& plan, const Input& input, Index classes, const TileShape& shape) {
+  if (classes > kMostOnePassClasses || input.layout != Layout::dense) return false;
+  const bool narrow = widens(input.values.type, shape.element_size);
+  if (plan.method == Method::chain_rows) {
+    return narrow && is_column_major(input) &&
+           is_loadable(column_of(input, 0), input.values.stride, shape.element_size);
+  }
+  return plan.method == Method::dot_rows && input.rows >= 2 * shape.lanes &&
+         input.features >= shape.lanes &&
+         (narrow || (has_few_registers(shape) && !plan.pools_sizes)) &&
+         is_loadable(input.values, input.row_stride, shape.element_size);
+}
+
+bool columns_in_place(const Plan& plan, const Input& input, const TileShape& shape) {
+  if (plan.reads_as_stored) return true;
   const DType type = shape.element_size == 4 ? DType::float32 : DType::float64;
   return input.layout == Layout::dense && input.values.type == type &&
          input.row_stride == shape.element_size;
 }
 
 /// Columns that have to be copied go a few at a time, so that the copy stays in the first cache.
-Index column_streams(const Input& input, Index classes, const TileShape& shape) {
+Index column_streams(const Plan& plan, const Input& input, Index classes, const TileShape& shape) {
+  // Those a multiple of 4 KiB apart share one set of that cache, which may have only eight ways.
+  if (classes <= kMostOnePassClasses && input.layout == Layout::dense &&
+      input.values.stride % (4 * kKiB) == 0 && columns_in_place(plan, input, shape))
+    return kColumnStreams / 2;
   const bool long_copies =
-      input.layout == Layout::dense && input.rows > 256 && !columns_in_place(input, shape);
+      input.layout == Layout::dense && input.rows > 256 && !columns_in_place(plan, input, shape);
   return long_copies ? std::min(kColumnStreams, 4 + 2 * classes) : kColumnStreams;
 }
 
@@ -82,6 +113,9 @@ Index best_tile_rows(const Plan& plan, const Input& input, Index classes, const 
   const Index panel_rows = shape.lanes * shape.panel_vectors;
   switch (plan.screen ? Method::chain_classes : plan.method) {
     case Method::dot_rows:
+      // Each stream should be long. Twelve vectors can be shared by two, three or four.
+      if (plan.reads_as_stored)
+        return rows_within(kLevel1Bytes, score_bytes + shape.element_size, 12 * shape.lanes);
       return rows_within(
           kLevel1Bytes,
           block_bytes / (input.values.stride == shape.element_size ? 16 : 2) + 2 * score_bytes,
@@ -93,7 +127,7 @@ Index best_tile_rows(const Plan& plan, const Input& input, Index classes, const 
       // Long runs down each column suit the memory; a transposed block has to stay in the cache.
       if (!is_column_major(input) || input.features <= kColumnStreams)
         return rows_within(kLevel1Bytes, block_bytes + score_bytes, panel_rows);
-      return columns_in_place(input, shape)
+      return columns_in_place(plan, input, shape)
                  ? std::min(2 * kKiB, rows_within(64 * kKiB, score_bytes, panel_rows))
                  : std::max(Index{256},
                             rows_within(3 * kLevel1Bytes, block_bytes + score_bytes, panel_rows));
@@ -157,6 +191,7 @@ Purpose purpose_of(const Request& request, Kind kind, const Input& weights, bool
           repeatable && kind != Kind::multiclass,
           repeatable || kind == Kind::multilabel,
           ranks && kind == Kind::multiclass,
+          op != Op::scores && kind == Kind::multiclass,
           has_screen && ranks && pays,
           op == Op::labels ? words : nullptr};
 }
@@ -172,7 +207,8 @@ Plan make_plan(const Input& input, Index classes, const TileShape& shape, Purpos
       plan.method == Method::dot_rows || plan.method == Method::chain_rows || classes == 1;
 
   plan.pools_sizes = classes == 1 && !purpose.repeatable && plan.method == Method::dot_rows &&
-                     features <= 4 * shape.lanes;
+                     features <= (has_few_registers(shape) ? 3 : 4) * shape.lanes;
+  plan.reads_as_stored = reads_as_stored(plan, input, classes, shape);
 
   const bool is_dot = plan.method == Method::dot_rows || plan.method == Method::dot_classes;
   const bool streams_columns = plan.method == Method::chain_rows && is_column_major(input);
@@ -180,7 +216,7 @@ Plan make_plan(const Input& input, Index classes, const TileShape& shape, Purpos
   const bool crowded = classes > 5 && classes * features > (3 * kLevel1Bytes) >> size_shift;
   const Index block_bytes = !is_dot ? kBlockBytes : crowded ? kBlockBytes / 2 : kDotBlockBytes;
   const Index block =
-      streams_columns ? column_streams(input, classes, shape) : block_bytes >> size_shift;
+      streams_columns ? column_streams(plan, input, classes, shape) : block_bytes >> size_shift;
   plan.block_features = plan.method == Method::sparse ? block : std::min(features, block);
 
   const Index run = is_dot ? block : std::min(block, kChainBytes >> size_shift);

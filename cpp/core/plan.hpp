@@ -33,6 +33,7 @@ struct Plan {
   bool lanes_along_rows;  ///< The tile of scores is stored class by class.
   bool screen;            ///< It is tried first. Its own tile is always stored row by row.
   bool pools_sizes;       ///< A vector of rows may share one size.
+  bool reads_as_stored;   ///< One pass takes the input without a copy, widening it if need be.
   Index word_rows;  ///< In a tile of the word screen, which is tried first. Zero if it is not.
   Index tile_rows;
   Index tile_stride;
@@ -44,6 +45,9 @@ struct Plan {
 };
 
 inline constexpr Index kMostClassesAlongRows = 64;
+
+/// The sums of this many classes fit the registers, beside the sizes.
+inline constexpr int kMostOnePassClasses = 5;
 
 /// A chain restarts after this many bytes of a row, which keeps the error bound small.
 inline constexpr Index kChainBytes = 1024;
@@ -67,10 +71,11 @@ inline constexpr Index kClassesPerScreenedPlace = 48;
 
 /// What a product is for. It decides how free the choice of method is.
 struct Purpose {
-  bool repeatable;   ///< The order of summation may depend on the model only,
-  bool fixed_sizes;  ///< and so may the order in which a row's size is summed.
-  bool stores_tile;  ///< Every score is written out, rather than reduced.
-  bool ranks;        ///< The classes of each row are ranked.
+  bool repeatable;    ///< The order of summation may depend on the model only,
+  bool fixed_sizes;   ///< and so may the order in which a row's size is summed.
+  bool stores_tile;   ///< Every score is written out, rather than reduced.
+  bool ranks;         ///< The classes of each row are ranked.
+  bool reduces_rows;  ///< They are ranked or summed.
   bool may_screen;
   const WordScreen* words;  ///< Null if they may not be used.
 };
@@ -257,7 +262,9 @@ LINCLASS_INLINE Scratch<T> carve_scratch(Arena& arena, const Plan& plan, const P
   const Index classes = model.weights.rows;
   const Index rows = plan.tile_rows;
   // Chains along the rows read whole vectors of them, however few there are.
-  const Index loaded_rows = plan.method == Method::chain_rows ? padded<T>(rows) : rows;
+  const Index loaded_rows = plan.method == Method::chain_rows ? padded<T>(rows)
+                            : plan.reads_as_stored            ? 0
+                                                              : rows;
   Scratch<T> scratch;
   scratch.block = arena.take<T>(std::max(load_buffer_size<T>(loaded_rows, plan.block_features),
                                          plan.screen ? load_buffer_size<T>(rows, features) : 0));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/sink.hpp"
+#include "simd/widen.hpp"
 
 namespace linclass {
 namespace {
@@ -32,6 +33,61 @@ using PartialSums = Vec<T>[kLanes<T> / kDotLines<T>];
 template <bool kAlone, class T>
 constexpr Index kPrefetches = divide_up(kDotLines<T> * kVectorBytes, (kAlone ? 1 : 2) * kCacheLine);
 
+/// sums[k][i] gains the products of others[k] with lines[i], lane by lane. With sizes, they take
+/// the place of the last of the others. before(i) is called for each vector of each line.
+template <Sizes kSizes, class Stored, std::size_t kSums, std::size_t kLines, class T, class Before>
+LINCLASS_INLINE void add_products(const Stored* const (&lines)[kLines], Block<const T> others,
+                                  const T* scale, Index length, Vec<T> (&sums)[kSums][kLines],
+                                  Before before) {
+  constexpr int kOthers = int{kSums} - (kSizes != Sizes::none ? 1 : 0);
+  for_each_vector<T>(length, [&](Index at, auto fetch) LINCLASS_INLINE_LAMBDA {
+    const auto left_of = [&](int i) LINCLASS_INLINE_LAMBDA {
+      before(i);
+      if constexpr (std::is_same_v<Stored, T>) {
+        return held(fetch(lines[i]));
+      } else {
+        return at + kLanes<T> <= length ? load_as<T>(lines[i] + at)
+                                        : load_last_as<T>(lines[i] + length, length - at);
+      }
+    };
+    const auto right_of = [&](int k) LINCLASS_INLINE_LAMBDA {
+      return held(fetch(k < kOthers ? others[k] : scale));
+    };
+    const auto add = [&](int k, int i, Vec<T> left, Vec<T> right) LINCLASS_INLINE_LAMBDA {
+      const bool as_is = k < kOthers || std::is_unsigned_v<Stored>;
+      sums[k][i] = multiply_add(as_is ? left : absolute(left), right, sums[k][i]);
+    };
+    // One side stays in registers while the other passes. Where they are short, it is the smaller.
+    if constexpr (kSums * (kLines + 1) + 2 > kRegisters && kLines < kSums) {
+      Vec<T> left[kLines];
+      LINCLASS_UNROLL
+      for (int i = 0; i < int{kLines}; ++i) left[i] = left_of(i);
+      LINCLASS_UNROLL
+      for (int k = 0; k < int{kSums}; ++k) {
+        const Vec<T> right = right_of(k);
+        LINCLASS_UNROLL
+        for (int i = 0; i < int{kLines}; ++i) add(k, i, left[i], right);
+      }
+    } else {
+      Vec<T> right[kSums];
+      LINCLASS_UNROLL
+      for (int k = 0; k < int{kSums}; ++k)
+        right[k] = k == 1 && kSizes == Sizes::by_weights ? absolute(right[0]) : right_of(k);
+      LINCLASS_UNROLL
+      for (int i = 0; i < int{kLines}; ++i) {
+        const Vec<T> left = left_of(i);
+        LINCLASS_UNROLL
+        for (int k = 0; k < int{kSums}; ++k) add(k, i, left, right[k]);
+      }
+    }
+  });
+}
+
+template <Sizes kSizes, class T>
+LINCLASS_INLINE Vec<T> as_sizes(const DotProduct<T>& product, Vec<T> sums) {
+  return kSizes == Sizes::by_weights ? sums / *product.only_class_scale : sums;
+}
+
 /// `which` starts at a whole group of the many.
 template <int kOthers, Sizes kSizes, Index kFetches, class T>
 LINCLASS_NOINLINE void dot_pass(const DotProduct<T>& product, Span which, Block<const T> others,
@@ -54,23 +110,8 @@ LINCLASS_NOINLINE void dot_pass(const DotProduct<T>& product, Span which, Block<
       next = stepped(next, first + i + 1 < total ? stride : 0);  // The last line fills its group.
     }
     Vec<T> sums[kSums][kLines] = {};
-    for_each_vector<T>(length, [&](Index /*at*/, auto fetch) LINCLASS_INLINE_LAMBDA {
-      Vec<T> right[kSums];
-      LINCLASS_UNROLL
-      for (int k = 0; k < kSums; ++k) {
-        right[k] = k == 1 && kSizes == Sizes::by_weights
-                       ? absolute(right[0])
-                       : held(fetch(k < kOthers ? others[k] : scale));
-      }
-      LINCLASS_UNROLL
-      for (Index i = 0; i < kLines; ++i) {
-        if (i < kFetches) ahead.step();
-        const Vec<T> left = held(fetch(lines[i]));
-        LINCLASS_UNROLL
-        for (int k = 0; k < kSums; ++k) {
-          sums[k][i] = multiply_add(k < kOthers ? left : absolute(left), right[k], sums[k][i]);
-        }
-      }
+    add_products<kSizes>(lines, others, scale, length, sums, [&](int i) LINCLASS_INLINE_LAMBDA {
+      if (i < kFetches) ahead.step();
     });
     const auto group = static_cast<std::uint64_t>(first) / kLines % kGroups;
     LINCLASS_UNROLL
@@ -88,8 +129,7 @@ LINCLASS_NOINLINE void dot_pass(const DotProduct<T>& product, Span which, Block<
       if (k < kOthers) {
         sink.put(k, lane, results);
       } else {
-        product.sizes.put(
-            0, lane, kSizes == Sizes::by_weights ? results / *product.only_class_scale : results);
+        product.sizes.put(0, lane, as_sizes<kSizes>(product, results));
       }
     }
   }

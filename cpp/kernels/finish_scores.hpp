@@ -53,19 +53,30 @@ LINCLASS_NOINLINE void settle_signs(const Tile<T>& shared, const double* thresho
   const Tile<T> tile = shared;  // A copy can stay in registers.
   using V = Vec<T>;
   const T* class_error = tile.class_error;
+  // Values in doubt become NaN and are settled afterwards, since a call would spill the registers.
   const auto settle_strip = [&](const auto& strip) LINCLASS_INLINE_LAMBDA {
     const V error = strip.error(tile);
+    const auto in_doubt = [&](V scores, Index at) LINCLASS_INLINE_LAMBDA {
+      return ~(error * strip.of_class(class_error, at) < absolute(scores));
+    };
+    Ints<T> doubts{};
     strip.for_each([&](V scores, Index at) LINCLASS_INLINE_LAMBDA {
-      unsigned doubtful = not_less(error * strip.of_class(class_error, at), absolute(scores));
+      Ints<T> doubt = in_doubt(scores, at);
       if constexpr (kDistance) {
         const V distance = scores / strip.of_class(norm, at);
-        doubtful |= not_less(splat(std::numeric_limits<T>::min()), absolute(distance)) |
-                    not_less(absolute(distance), splat(kInfinity<T>));
-        strip.put(at, distance);
+        doubt |= ~((absolute(distance) > std::numeric_limits<T>::min()) &
+                   (absolute(distance) < kInfinity<T>));
+        strip.put(at, V(Ints<T>(distance) | doubt));
       }
-      strip.for_scores_in(doubtful, at, [&](Index row, Index c) LINCLASS_INLINE_LAMBDA {
-        settle_sign(shared, row, c, threshold, kDistance, referee);
-      });
+      doubts |= doubt & strip.existing(at);
+    });
+    if (not_less(V(doubts), splat(T{1})) == 0) return;
+    strip.for_each([&](V values, Index at) LINCLASS_INLINE_LAMBDA {
+      const V marks = kDistance ? values : V(in_doubt(values, at));
+      strip.for_scores_in(not_less(marks, splat(kInfinity<T>)), at,
+                          [&](Index row, Index c) LINCLASS_INLINE_LAMBDA {
+                            settle_sign(shared, row, c, threshold, kDistance, referee);
+                          });
     });
   };
   // With one class, a loop over the classes would be most of the work.

@@ -2,27 +2,10 @@
 #pragma once
 
 #include "kernels/turn.hpp"
+#include "simd/widen.hpp"
 
 namespace linclass {
 namespace {
-
-/// The conversions that are written with vectors. The compiler vectorises the others, and leaves a
-/// long scalar tail.
-template <class Stored, class T>
-constexpr bool kLoadsVectors =
-    sizeof(T) == 8 ? std::is_same_v<Stored, float>
-                   : std::is_same_v<Stored, Float16> || std::is_same_v<Stored, std::uint8_t>;
-
-template <class Stored, class T>
-LINCLASS_INLINE Vec<T> load_converted(const char* from) {
-  if constexpr (std::is_same_v<Stored, float>) {
-    return load_widened(reinterpret_cast<const float*>(from));
-  } else if constexpr (std::is_same_v<Stored, Float16>) {
-    return load_float16(from);
-  } else {
-    return __builtin_convertvector(load_bytes(from), Vec<T>);
-  }
-}
 
 template <class Stored, class Step, class T>
 LINCLASS_INLINE void convert_line(const char* from, Step step, bool byte_swapped, Index count,
@@ -38,6 +21,18 @@ LINCLASS_NOINLINE void convert(const Line& from, Index count, Index lines, Index
                                Block<T> block) {
   const char* start = address_of(from);
   const Index stride = from.stride;
+  // The compiler vectorises the other types, and leaves a long scalar tail.
+  if (count >= kLanes<T> && is_loadable(from, spacing, kSizeOf<T>)) {
+    return with_loadable_type<T>(from.type, [&](auto stored) LINCLASS_INLINE_LAMBDA {
+      const auto source = block_of<decltype(stored)>(from, spacing);
+      const Index last = count - kLanes<T>;
+      for (Index line = 0; line < lines; ++line) {
+        for (Index at = 0; at < last; at += kLanes<T>)
+          store(block[line] + at, held(load_as<T>(source[line] + at)));
+        store(block[line] + last, load_as<T>(source[line] + last));
+      }
+    });
+  }
   with_stored_type(from.type, [&](auto stored) {
     using Stored = decltype(stored);
     const auto run = [&](auto step, bool byte_swapped) LINCLASS_INLINE_LAMBDA {
@@ -47,20 +42,6 @@ LINCLASS_NOINLINE void convert(const Line& from, Index count, Index lines, Index
     };
     if constexpr (sizeof(Stored) > 1) {
       if (from.byte_swapped) return run(stride, true);
-    }
-    if constexpr (kLoadsVectors<Stored, T>) {
-      const auto bits =
-          reinterpret_cast<std::uintptr_t>(start) | static_cast<std::uintptr_t>(spacing);
-      if (stride == kSizeOf<Stored> && count >= kLanes<T> && bits % sizeof(Stored) == 0) {
-        const Index last = count - kLanes<T>;
-        for (Index line = 0; line < lines; ++line, start += spacing) {
-          T* to = block[line];
-          for (Index at = 0; at < last; at += kLanes<T>)
-            store(to + at, load_converted<Stored, T>(start + at * kSizeOf<Stored>));
-          store(to + last, load_converted<Stored, T>(start + last * kSizeOf<Stored>));
-        }
-        return;
-      }
     }
     // A constant stride lets the compiler use vectors.
     if (stride == kSizeOf<Stored>) return run(Constant<sizeof(Stored)>{}, false);

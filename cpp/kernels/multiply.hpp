@@ -1,7 +1,7 @@
 // Step two of a call: the scores of a tile of dense rows, and the size of each row.
 #pragma once
 
-#include "kernels/dot.hpp"
+#include "kernels/dot_streams.hpp"
 #include "kernels/load.hpp"
 #include "kernels/register_tile.hpp"
 
@@ -103,6 +103,23 @@ LINCLASS_NOINLINE void multiply_dot_rows(const Product<T>& product, Span rows) {
 }
 
 template <class T>
+LINCLASS_NOINLINE void multiply_dot_streams(const Product<T>& product, Span rows) {
+  const Operand<T>& operand = product.operand;
+  const Input& input = product.input;
+  const auto sink = Sink<T>::adding_bias(product.scores, product.bias, true);
+  with_loadable_type<T>(input.values.type, [&](auto stored) LINCLASS_INLINE_LAMBDA {
+    const auto block = block_of<decltype(stored)>(row_of(input, rows.first), input.row_stride);
+    for (Index at = 0; at < operand.features; at += product.plan.block_features) {
+      const Span features = piece(at, product.plan.block_features, operand.features);
+      with_constant<kMostOnePassClasses>(operand.classes, [&](auto classes) LINCLASS_INLINE_LAMBDA {
+        dot_streams<classes()>(sized_rows(product, {}, rows, features), block.from(0, at),
+                               operand.rows.from(0, at), sink.after(at));
+      });
+    }
+  });
+}
+
+template <class T>
 LINCLASS_NOINLINE void multiply_dot_classes(const Product<T>& product, Span rows) {
   const Operand<T>& operand = product.operand;
   const auto sink = Sink<T>::adding_bias(product.scores, product.bias, false);
@@ -133,7 +150,8 @@ LINCLASS_NOINLINE void multiply_chain_classes(const Product<T>& product, Span ro
       product, rows, [&](Block<const T> block, Span features) LINCLASS_INLINE_LAMBDA {
         Prefetcher idle;
         dot_products(sized_rows(product, block, rows, features), block, 0, sink, idle);
-        const bool together = !fetch_weights && features.count <= kRun;
+        const bool together =
+            !fetch_weights && (features.count <= kRun || takes_wide_tile<T>(rows.count));
         for_each_panel(panels, together,
                        [&](Index first, RightSide<T> right, Index width) LINCLASS_INLINE_LAMBDA {
                          const Block<const T> panel = right.rows;
@@ -162,12 +180,29 @@ LINCLASS_NOINLINE void multiply_chain_rows(const Product<T>& product, Span rows)
   const auto sink = Sink<T>::adding_bias(product.scores, product.bias, true);
   const auto sizes = Sink<T>::adding_constant({product.sizes, 0}, &operand.size_floor);
   const Index panel_steps = operand.features * (1 + operand.classes / kTileLines);
+  static_assert(kMostOnePassClasses < kTileLines);
   const Index odd = operand.classes % kTileLines;  // These share a register tile with the sizes.
   const Index turn_steps = rows.count * operand.features * kSizeOf<T> / kCacheLine;
   Prefetcher ahead =
       following_rows(product.input, rows, divide_up(rows.count, kWidth) * panel_steps + turn_steps);
   for (Index at = 0; at < operand.features; at += product.plan.block_features) {
     const Span features = piece(at, product.plan.block_features, operand.features);
+    const auto sized_pass = [&](auto right, Span part, bool in_place) LINCLASS_INLINE_LAMBDA {
+      const WithSizes<T, Sink<T>> both{sink.after(at).from(0, part.first),
+                                       sizes.after(at).from(0, part.first),
+                                       operand.feature_scale + at, in_place ? 8 * kCacheLine : 0};
+      sized_outer_product(operand.rows.from(0, at), odd, right, part.count, features.count, ahead,
+                          both);
+    };
+    if (product.plan.reads_as_stored && rows.count % kLanes<T> == 0) {
+      const Line column = advanced(column_of(product.input, at), rows.first);
+      with_loadable_type<T>(column.type, [&](auto stored) LINCLASS_INLINE_LAMBDA {
+        using Stored = decltype(stored);
+        sized_pass(RightSide<T, Stored>{block_of<Stored>(column, product.input.values.stride)},
+                   {0, rows.count}, true);
+      });
+      continue;
+    }
     const Block<const T> block = load_columns(product.input, rows, features, product.buffer, ahead);
     const bool in_place = block.data != product.buffer;
     // Every pass over a part is made while it is in the first cache, and the next is on its way.
@@ -176,13 +211,10 @@ LINCLASS_NOINLINE void multiply_chain_rows(const Product<T>& product, Span rows)
     for (Index first = 0; first < rows.count; first += part) {
       const Index width = std::min(part, rows.count - first);
       const RightSide<T> right{block.from(0, first)};
-      const Sink<T> scores = sink.after(at).from(0, first);
-      const WithSizes<T, Sink<T>> both{scores, sizes.after(at).from(0, first),
-                                       operand.feature_scale + at, in_place ? 8 * kCacheLine : 0};
-      sized_outer_product(operand.rows.from(0, at), odd, right, width, features.count, ahead, both);
+      sized_pass(right, {first, width}, in_place);
       if (operand.classes == odd) continue;
       outer_product(operand.rows.from(odd, at), operand.classes - odd, right, width, features.count,
-                    ahead, scores.from(odd, 0));
+                    ahead, sink.after(at).from(odd, first));
     }
   }
 }
@@ -204,6 +236,7 @@ template <class T>
 LINCLASS_INLINE void multiply(const Product<T>& product, Span rows) {
   switch (product.plan.method) {
     case Method::dot_rows:
+      if (product.plan.reads_as_stored) return multiply_dot_streams(product, rows);
       return multiply_dot_rows(product, rows);
     case Method::dot_classes:
       return multiply_dot_classes(product, rows);

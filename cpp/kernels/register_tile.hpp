@@ -1,7 +1,7 @@
 // The outer-product loop: broadcast elements of one side times vectors of the other.
 #pragma once
 
-#include "simd/lanes.hpp"
+#include "simd/widen.hpp"
 
 namespace linclass {
 namespace {
@@ -9,11 +9,23 @@ namespace {
 constexpr int kTileLines = 6;
 constexpr int kTileVectors = kRegisters / 8;  // 24 sums in 32 registers, or 12 in 16
 
+/// For one or two lines, a tile of two vectors would wait for its own sums. This one is wider.
+constexpr int kWideTileLines = 2;
+constexpr int kWideTileVectors = 4;
+
+template <class E>
+constexpr bool takes_wide_tile(Index lines) {
+  return kTileVectors < kWideTileVectors && std::is_floating_point_v<E> && lines <= kWideTileLines;
+}
+
+template <int kVectors>
+constexpr int kMostLines = kVectors > kTileVectors ? kWideTileLines : kTileLines;
+
 /// Row k of the right-hand side, at some lane, starts at rows[k] + lane * spacing. The spacing is
 /// 1 for a plain block, and the length for a run of full panels.
-template <class E>
+template <class E, class Stored = E>
 struct RightSide {
-  Block<const E> rows;
+  Block<const Stored> rows;
   Index spacing = 1;
 };
 
@@ -49,26 +61,31 @@ constexpr bool kWantsSizes = false;
 template <class E, class Emit>
 constexpr bool kWantsSizes<WithSizes<E, Emit>> = true;
 
-template <int kLines, int kVectors, class Lines, class E, class Emit>
-LINCLASS_NOINLINE void register_tiles(Lines lines, Span which, const RightSide<E>& side, Span lanes,
-                                      Index length, Prefetcher& prefetcher, const Emit& emitter) {
+template <int kLines, int kVectors, class Lines, class E, class Stored, class Emit>
+LINCLASS_NOINLINE void register_tiles(Lines lines, Span which, const RightSide<E, Stored>& side,
+                                      Span lanes, Index length, Prefetcher& prefetcher,
+                                      const Emit& emitter) {
   constexpr int kStep = std::max(kLines, 1);  // With sizes, there may be no lines.
   Prefetcher ahead = prefetcher;
   const Emit emit = emitter;
   const Index stride = side.rows.stride;
+  const Index next_panel = side.spacing * kTileVectors * kLanes<E>;
   for (Index lane = lanes.first; lane < lanes.end(); lane += Index{kVectors} * kLanes<E>) {
-    const E* start = side.rows.data + lane * side.spacing;
+    const Stored* start = side.rows.data + lane * side.spacing;
     for (Index first = which.first; first < which.end(); first += kStep) {
       Vec<E> sums[kStep][kVectors] = {};
       [[maybe_unused]] Vec<E> sizes[1][kVectors] = {};
       const Lines group = lines.from(first);
-      const E* vectors = start;
+      const Stored* vectors = start;
       Index at = 0;
       do {
         ahead.step();
         Vec<E> right[kVectors];
         LINCLASS_UNROLL
-        for (Index v = 0; v < kVectors; ++v) right[v] = held(load(vectors + v * kLanes<E>));
+        for (Index v = 0; v < kVectors; ++v) {
+          right[v] = held(
+              load_as<E>(vectors + v / kTileVectors * next_panel + v % kTileVectors * kLanes<E>));
+        }
         LINCLASS_UNROLL
         for (int i = 0; i < kLines; ++i) {
           const Vec<E> left = splat(element(group, i, at));
@@ -78,8 +95,10 @@ LINCLASS_NOINLINE void register_tiles(Lines lines, Span which, const RightSide<E
         if constexpr (kWantsSizes<Emit>) {
           LINCLASS_UNROLL
           for (Index v = 0; v < kVectors; ++v) {
-            if (v * kVectorBytes % kCacheLine == 0) prefetch(vectors + v * kLanes<E>, emit.lead);
-            sizes[0][v] = multiply_add(absolute(right[v]), splat(emit.scale[at]), sizes[0][v]);
+            if (v * kLanes<E> * kSizeOf<Stored> % kCacheLine == 0)
+              prefetch(vectors + v * kLanes<E>, emit.lead);
+            const Vec<E> size = std::is_unsigned_v<Stored> ? right[v] : absolute(right[v]);
+            sizes[0][v] = multiply_add(size, splat(emit.scale[at]), sizes[0][v]);
           }
         }
         vectors += stride;
@@ -95,14 +114,19 @@ LINCLASS_NOINLINE void register_tiles(Lines lines, Span which, const RightSide<E
   prefetcher = ahead;
 }
 
-/// Cuts `width` lanes into register tiles: calls body(vectors across, lanes) for all the full ones,
-/// and for the rest.
+/// Cuts `width` lanes into register tiles for `lines` lines: calls body(vectors across, lanes) for
+/// all the wide ones, for all the full ones, and for the rest.
 template <class E, class Body>
-LINCLASS_INLINE void for_tile_widths(Index width, Body body) {
+LINCLASS_INLINE void for_tile_widths(Index lines, Index width, Body body) {
   const Index vectors = divide_up(width, kLanes<E>);
   const Index rest = vectors % kTileVectors;
   const Index whole = (vectors - rest) * kLanes<E>;
-  if (whole > 0) body(Constant<kTileVectors>{}, Span{0, whole});
+  Index wide = 0;
+  if constexpr (takes_wide_tile<E>(1)) {
+    if (takes_wide_tile<E>(lines)) wide = (vectors - vectors % kWideTileVectors) * kLanes<E>;
+    if (wide > 0) body(Constant<kWideTileVectors>{}, Span{0, wide});
+  }
+  if (whole > wide) body(Constant<kTileVectors>{}, Span{wide, whole - wide});
   if (rest == 0) return;
   with_constant<kTileVectors - 1>(
       rest, [&](auto across) LINCLASS_INLINE_LAMBDA { body(across, Span{whole, width - whole}); });
@@ -129,10 +153,10 @@ LINCLASS_INLINE void for_each_panel(const Panels<E>& panels, bool together, Body
 template <class Lines, class E, class Emit>
 LINCLASS_INLINE void outer_product(Lines lines, Index count, const RightSide<E>& right, Index width,
                                    Index length, Prefetcher& ahead, const Emit& emit) {
-  for_tile_widths<E>(width, [&](auto vectors, Span lanes) LINCLASS_INLINE_LAMBDA {
+  for_tile_widths<E>(count, width, [&](auto vectors, Span lanes) LINCLASS_INLINE_LAMBDA {
     constexpr int kVectors = decltype(vectors)::value;
     // A narrow tile has registers for more lines, which keep the multipliers busy.
-    constexpr int kLines = kVectors < kTileVectors ? 8 : kTileLines;
+    constexpr int kLines = kVectors < kTileVectors ? 8 : kMostLines<kVectors>;
     const Index whole = count / kLines * kLines;
     if (whole > 0)
       register_tiles<kLines, kVectors>(lines, {0, whole}, right, lanes, length, ahead, emit);
@@ -144,13 +168,14 @@ LINCLASS_INLINE void outer_product(Lines lines, Index count, const RightSide<E>&
 }
 
 /// The same with sizes, for fewer than kTileLines lines, or none.
-template <class E, class Emit>
+template <class E, class Stored, class Emit>
 LINCLASS_INLINE void sized_outer_product(Block<const E> lines, Index count,
-                                         const RightSide<E>& right, Index width, Index length,
-                                         Prefetcher& ahead, const WithSizes<E, Emit>& emit) {
-  for_tile_widths<E>(width, [&](auto vectors, Span lanes) LINCLASS_INLINE_LAMBDA {
+                                         const RightSide<E, Stored>& right, Index width,
+                                         Index length, Prefetcher& ahead,
+                                         const WithSizes<E, Emit>& emit) {
+  for_tile_widths<E>(count + 1, width, [&](auto vectors, Span lanes) LINCLASS_INLINE_LAMBDA {
     constexpr int kVectors = decltype(vectors)::value;
-    with_constant<kTileLines>(count + 1, [&](auto sums) LINCLASS_INLINE_LAMBDA {
+    with_constant<kMostLines<kVectors>>(count + 1, [&](auto sums) LINCLASS_INLINE_LAMBDA {
       register_tiles<sums() - 1, kVectors>(lines, {0, 1}, right, lanes, length, ahead, emit);
     });
   });

@@ -60,7 +60,7 @@ T normal_or_nan(Wide value) {
 }
 
 /// The squared norms of at most a vector of rows, in T.
-template <class T>
+template <int kTogether, class T>
 LINCLASS_INLINE Vec<T> squared_norms(const Input& weights, Span rows, T* buffer) {
   const Index step = has_rows_of<T>(weights) ? kRefineChunk : kCopiedFeatures;
   Vec<T> total{};
@@ -68,14 +68,22 @@ LINCLASS_INLINE Vec<T> squared_norms(const Input& weights, Span rows, T* buffer)
     const Span features = piece(at, step, weights.features);
     const Block<const T> block = load_rows(weights, rows, features, buffer);
     Vec<T> squares[kLanes<T>];
-    for (Index i = 0; i < kLanes<T>; ++i) {
-      Vec<T> sums[2] = {};
-      for_each_vector_in_turn<T>(i < rows.count ? features.count : 0,
+    LINCLASS_UNROLL
+    for (Index first = 0; first < kLanes<T>; first += kTogether) {
+      const T* lines[kTogether];
+      LINCLASS_UNROLL
+      for (Index i = 0; i < kTogether; ++i) lines[i] = block[std::min(first + i, rows.count - 1)];
+      Vec<T> sums[kTogether][2] = {};
+      for_each_vector_in_turn<T>(first < rows.count ? features.count : 0,
                                  [&](auto turn, Index /*at*/, auto fetch) LINCLASS_INLINE_LAMBDA {
-                                   const Vec<T> values = fetch(block[i]);
-                                   sums[turn] = multiply_add(values, values, sums[turn]);
+                                   LINCLASS_UNROLL
+                                   for (Index i = 0; i < kTogether; ++i) {
+                                     const Vec<T> values = held(fetch(lines[i]));
+                                     sums[i][turn] = multiply_add(values, values, sums[i][turn]);
+                                   }
                                  });
-      squares[i] = sums[0] + sums[1];
+      LINCLASS_UNROLL
+      for (Index i = 0; i < kTogether; ++i) squares[first + i] = sums[i][0] + sums[i][1];
     }
     total += fold<kLanes<T>>(squares, Add{});
   }
@@ -87,7 +95,9 @@ void measure_norms(Packed<T>& model, T* buffer) {
   const Input& weights = model.weights;
   for (Index first = 0; first < weights.rows; first += kLanes<T>) {
     const Span rows = piece(first, kLanes<T>, weights.rows);
-    const Vec<T> squares = squared_norms(weights, rows, buffer);
+    const Vec<T> squares = rows.count == 1
+                               ? squared_norms<1>(weights, rows, buffer)
+                               : squared_norms<std::min(4, kLanes<T>)>(weights, rows, buffer);
     store(model.norm + first, square_root(squares));
     unsigned extreme = not_less(splat(kTiny<T>), squares) | not_less(squares, splat(kInfinity<T>));
     for (extreme &= (1U << rows.count) - 1; extreme != 0; extreme &= extreme - 1) {

@@ -36,6 +36,14 @@ struct Sink {
           sum + (one_addend_a_line ? splat(*addend[line]) : load(addend[line] + lane)));
   }
 
+  /// Touches no other lanes.
+  LINCLASS_INLINE void put_only(Index line, Span lanes, Vec<T> sum) const {
+    if (lanes.count == kLanes<T>) return put(line, lanes.first, sum);
+    sum += one_addend_a_line ? splat(*addend[line])
+                             : load_first(addend[line] + lanes.first, lanes.count);
+    store_first(out[line] + lanes.first, sum, lanes.count);
+  }
+
   template <std::size_t kLines, std::size_t kVectors>
   LINCLASS_INLINE void operator()(Index line, Index lane,
                                   const Vec<T> (&sums)[kLines][kVectors]) const {

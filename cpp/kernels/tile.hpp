@@ -97,6 +97,11 @@ struct RowStrip {
   LINCLASS_INLINE Ints<T> class_numbers(Index at) const {
     return lane_numbers<T>() + static_cast<IntFor<T>>(at);
   }
+  /// A mask of the lanes that hold a class.
+  LINCLASS_INLINE Ints<T> existing(Index at) const {
+    return at + kLanes<T> <= classes ? ~Ints<T>{}
+                                     : class_numbers(at) < static_cast<IntFor<T>>(classes);
+  }
   LINCLASS_INLINE V error(const Tile<T>& tile) const { return splat(tile.error_of(row)); }
 
   /// Completes a reduction over the classes.
@@ -143,6 +148,7 @@ struct LaneStrip {
   LINCLASS_INLINE Ints<T> class_numbers(Index at) const {
     return splat(static_cast<IntFor<T>>(at));
   }
+  LINCLASS_INLINE Ints<T> existing(Index /*at*/) const { return ~Ints<T>{}; }
   LINCLASS_INLINE V error(const Tile<T>& tile) const {
     return load(tile.row_size + row) < tile.size_limit
                ? tile.error_factor * load(tile.row_error + row)
