@@ -12,7 +12,7 @@ from linclass import _linclass
 from routes import assert_same, in_pieces
 from screening import WITH_A_SCREEN, gaussian_problem, rows_screened_by, screen_forbidden
 
-CLASSES = 160
+CLASSES = 260
 FEATURES = 384
 SHAPE = (30, FEATURES - 3, CLASSES - 3)
 

@@ -12,12 +12,12 @@ from linclass import _linclass
 from routes import assert_same, in_pieces
 from screening import WITH_A_SCREEN, gaussian_problem, rows_screened_by, screen_forbidden
 
-# Without dot products, words are faster than float64 alone.
+# On AVX-512 without dot products, words are faster than float64 alone.
 WITH_WORDS = [
     (isa, dtype)
     for isa in WITH_A_SCREEN
     for dtype in (np.float32, np.float64)
-    if isa.startswith("avx") and (isa.endswith("vnni") or dtype is np.float64)
+    if isa.startswith("avx") and (isa != "avx512" or dtype is np.float64)
 ]
 if not WITH_WORDS:
     pytest.skip("this CPU has no word screen", allow_module_level=True)
@@ -29,7 +29,7 @@ pytestmark = [
 
 # Features and classes: rounded by columns or by rows, with lanes along the classes for a few rows,
 # and with sums kept for a second scoring.
-SHAPES = [(3, 9), (8, 70), (21, 130), (36, 13), (77, 19)]
+SHAPES = [(3, 9), (8, 70), (21, 130), (36, 23), (77, 25)]
 every_shape = pytest.mark.parametrize("shape", SHAPES, ids=str)
 
 
@@ -104,7 +104,7 @@ def among_ordinary_rows(family, shape, dtype, ties):
     return X, weights, bias, exact.labels(X, weights, bias, ties)
 
 
-@pytest.mark.parametrize("shape", [(8, 70), (36, 13), (77, 19)], ids=str)
+@pytest.mark.parametrize("shape", [(8, 70), (36, 23), (77, 25)], ids=str)
 @pytest.mark.parametrize("family", FAMILIES)
 def test_hard_inputs(dtype, shape, family):
     ties = "last" if FAMILIES.index(family) % 2 else "first"
@@ -116,7 +116,7 @@ def rows_lose_the_most(features):
     own = np.resize([1.0, -1.0], features)
     own[0] = 0
     common = np.eye(features)[0]
-    weights = np.zeros((12, features))
+    weights = np.zeros((20, features))
     weights[:4] = common + own, common - own, -common + own, -common - own
     row = own * (0.49 - (np.arange(features) <= 0.48 * (features - 1)))
     row[0] = 32_000  # One step is 1.
@@ -125,7 +125,7 @@ def rows_lose_the_most(features):
 
 def weights_lose_the_most(features):
     """Classes 0 and 1 lose 0.49 of a step in every feature, along the row and against it."""
-    weights = np.zeros((12, features))
+    weights = np.zeros((20, features))
     weights[0, 1:] = 10.49 - (np.arange(1, features) <= 0.95 * (features - 1))
     weights[1, 1:] = 9.51
     weights[2, 0] = 32_700  # One step is 1.
@@ -148,7 +148,7 @@ def test_errors_near_the_bound(dtype, make, features):
 
 def test_the_longest_rows_do_not_overflow_32_bits(dtype):
     """Rows that point along a class give the largest sum."""
-    weights = np.zeros((12, 4096), dtype)
+    weights = np.zeros((20, 4096), dtype)
     weights[[4, 9]] = [[1], [-1]]
     assert screened_share(weights[[4, 9] * 16], weights, None, [4, 9] * 16) == 1
 
@@ -210,7 +210,7 @@ def test_it_gives_way_to_data_that_defeats_it_and_comes_back(dtype):
     assert rows_screened_by(model.predict, X) > 0.98 * len(X)
 
 
-@pytest.mark.parametrize("shape", [(20, 500), (784, 12), (200, 33)], ids=str)
+@pytest.mark.parametrize("shape", [(20, 500), (784, 20), (200, 33)], ids=str)
 def test_it_adds_at_most_30_percent_to_a_model(dtype, shape):
     X, weights, bias = gaussian_problem(dtype, 64, *shape)
     model = lc.MulticlassClassifier(weights, bias)

@@ -62,11 +62,11 @@ Status run_packed(const Definition& definition, const Target& target, const Inpu
   const ScreenKind wanted =
       input.rows >= 4096 ? screen_for<T>(definition, target) : ScreenKind::none;
   const WordScreen words = word_screen_of(weights);
-  const Plan plan =
-      make_plan(input, weights.rows, kernels.shape,
-                purpose_of(request, definition.kind, weights, wanted == ScreenKind::bytes,
-                           wanted == ScreenKind::words ? &words : nullptr),
-                sharing.workers);
+  const Plan plan = make_plan(
+      input, weights.rows, kernels.shape,
+      purpose_of(request, definition.kind, wanted == ScreenKind::bytes && request.op == Op::labels,
+                 wanted == ScreenKind::words ? &words : nullptr),
+      sharing.workers);
   const bool screens = plan.screen || plan.word_rows > 0;
   sharing.tile_rows = plan.shared_rows();
   const bool panels =
@@ -194,10 +194,13 @@ Status run(const Model<T>& model, const Input& input, const Request& request,
   const Kernels<T>& kernels = model.target().kernels->template get<T>();
   const Index classes = packed.operand.classes;
   Sharing sharing = sharing_for(input, classes, context);
-  const Plan plan = make_plan(input, classes, kernels.shape,
-                              purpose_of(request, packed.kind, packed.weights, packed.screen.usable,
-                                         packed.words.usable ? &packed.words : nullptr),
-                              sharing.workers);
+  const bool may_screen =
+      packed.screen.usable && bytes_pay(request, packed.weights, kSizeOf<T>,
+                                        model.target().screen->template get<T>().format);
+  const Plan plan = make_plan(
+      input, classes, kernels.shape,
+      purpose_of(request, packed.kind, may_screen, packed.words.usable ? &packed.words : nullptr),
+      sharing.workers);
   sharing.tile_rows = plan.shared_rows();
   const Job<T> job{packed,
                    input,

@@ -142,8 +142,8 @@ template <class T>
 ScreenKind screen_for(const Definition& definition, const Target& target) {
   if (definition.kind != Kind::multiclass || target.screen == nullptr) return ScreenKind::none;
   const ScreenKernel<T>& kernel = target.screen->get<T>();
-  return best_screen(definition.weights.rows, definition.weights.features, kSizeOf<T>,
-                     kernel.format, kernel.rank_words != nullptr);
+  return best_screen(definition.weights.rows, definition.weights.features,
+                     target.kernels->get<T>().shape, kernel.format, kernel.rank_words != nullptr);
 }
 
 }  // namespace linclass

@@ -178,21 +178,25 @@ Index classes_where_bytes_overtake(Index features) {
 
 }  // namespace
 
-Purpose purpose_of(const Request& request, Kind kind, const Input& weights, bool has_screen,
-                   const WordScreen* words) {
+bool bytes_pay(const Request& request, const Input& weights, Index element_size,
+               ByteFormat format) {
+  // What these two do after the screen has to stay cheap beside the product that it saves.
+  if (request.op == Op::top_k) return kClassesPerScreenedPlace * request.k <= weights.rows;
+  if (request.op != Op::depth) return request.op == Op::labels;
+  const bool saves_little = !format.has_dot_products() && element_size == 4;
+  return weights.features >= 64 && (!saves_little || weights.rows >= 256);
+}
+
+Purpose purpose_of(const Request& request, Kind kind, bool may_screen, const WordScreen* words) {
   const Op op = request.op;
   const bool ranks = op == Op::labels || op == Op::depth || op == Op::top_k;
   const bool repeatable = op != Op::labels;
-
-  // What these two do after the screen has to stay cheap beside the product that it saves.
-  const bool pays = op == Op::top_k ? kClassesPerScreenedPlace * request.k <= weights.rows
-                                    : op != Op::depth || weights.features >= 64;
   return {repeatable,
           repeatable && kind != Kind::multiclass,
           repeatable || kind == Kind::multilabel,
           ranks && kind == Kind::multiclass,
           op != Op::scores && kind == Kind::multiclass,
-          has_screen && ranks && pays,
+          may_screen,
           op == Op::labels ? words : nullptr};
 }
 
@@ -236,10 +240,10 @@ Plan make_plan(const Input& input, Index classes, const TileShape& shape, Purpos
   return plan;
 }
 
-ScreenKind best_screen(Index classes, Index features, Index element_size, ByteFormat format,
+ScreenKind best_screen(Index classes, Index features, const TileShape& shape, ByteFormat format,
                        bool has_words) {
-  const bool has_dot_products = format.levels == 127;
-  const bool wide = element_size == 8;
+  const bool has_dot_products = format.has_dot_products();
+  const bool wide = shape.element_size == 8;
   // Each row has a fixed cost, and longer rows leave more survivors. Fitted to Gaussian data, which
   // leaves more of them than trained models do.
   const Index fewest_for_bytes =
@@ -249,8 +253,12 @@ ScreenKind best_screen(Index classes, Index features, Index element_size, ByteFo
       features >= (has_dot_products ? 10 : 28) && features <= 65536 && classes >= fewest_for_bytes;
 
   // Words multiply at half the rate of bytes, but leave next to nothing to do afterwards.
-  const Index fewest_for_words = std::min(Index{12}, 6 + features / 8) - (wide ? 4 : 0);
-  const bool words = has_words && (has_dot_products || wide) && features >= 2 &&
+  // Without dot products they beat float32 only where additions have units of their own, which
+  // 512-bit vectors lack.
+  const bool far_faster = has_dot_products || wide;
+  const Index fewest_for_words = far_faster ? std::min(Index{12}, 6 + features / 8) - (wide ? 4 : 0)
+                                            : std::min(Index{20}, 4 + 3 * features / 4);
+  const bool words = has_words && (far_faster || has_few_registers(shape)) && features >= 2 &&
                      features <= kMostWordFeatures && classes >= fewest_for_words &&
                      classes <= kMostWordClasses;
   if (!bytes) return words ? ScreenKind::words : ScreenKind::none;

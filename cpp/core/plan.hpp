@@ -21,6 +21,9 @@ struct TileShape {
 struct ByteFormat {
   int levels;
   int offset;
+
+  /// Without them, pairs of products saturate, so rows get fewer levels.
+  [[nodiscard]] bool has_dot_products() const { return levels == 127; }
 };
 
 /// "dot" keeps lanes along the features; "chain" adds one feature at a time, with lanes along the
@@ -80,8 +83,10 @@ struct Purpose {
   const WordScreen* words;  ///< Null if they may not be used.
 };
 
-Purpose purpose_of(const Request& request, Kind kind, const Input& weights, bool has_screen,
-                   const WordScreen* words);
+/// Whether a model that has a byte screen gains from it in this call.
+bool bytes_pay(const Request& request, const Input& weights, Index element_size, ByteFormat format);
+
+Purpose purpose_of(const Request& request, Kind kind, bool may_screen, const WordScreen* words);
 
 Plan make_plan(const Input& input, Index classes, const TileShape& shape, Purpose purpose,
                int workers);
@@ -89,7 +94,7 @@ Plan make_plan(const Input& input, Index classes, const TileShape& shape, Purpos
 enum class ScreenKind : std::uint8_t { none, bytes, words };
 
 /// The screen from which a multiclass model of this shape gains most.
-ScreenKind best_screen(Index classes, Index features, Index element_size, ByteFormat format,
+ScreenKind best_screen(Index classes, Index features, const TileShape& shape, ByteFormat format,
                        bool has_words);
 
 /// Whether the word screen transposes rows before it rounds them.

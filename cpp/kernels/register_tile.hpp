@@ -103,6 +103,12 @@ LINCLASS_NOINLINE void register_tiles(Lines lines, Span which, const RightSide<E
         }
         vectors += stride;
       } while (++at < length);
+      if constexpr (std::is_same_v<E, WordPair>) {
+        // They are read as signed next, and GCC would carry both forms through the loop.
+        LINCLASS_UNROLL
+        for (int i = 0; i < kLines * kVectors; ++i)
+          sums[i / kVectors][i % kVectors] = held(sums[i / kVectors][i % kVectors]);
+      }
       if constexpr (kWantsSizes<Emit>) {
         if (kLines > 0) emit.products(first, lane, sums);
         emit.sizes(0, lane, sizes);

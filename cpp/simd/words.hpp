@@ -22,13 +22,13 @@ LINCLASS_INLINE Words multiply_add(Words a, Words b, Words sum) {
 #elif defined(LINCLASS_BYTES_AVX512)
 
 LINCLASS_INLINE Words multiply_add(Words a, Words b, Words sum) {
-  return held(sum + Words(_mm512_madd_epi16(__m512i(a), __m512i(b))));
+  return sum + Words(_mm512_madd_epi16(__m512i(a), __m512i(b)));
 }
 
 #elif defined(LINCLASS_BYTES_AVX2)
 
 LINCLASS_INLINE Words multiply_add(Words a, Words b, Words sum) {
-  return held(sum + Words(_mm256_madd_epi16(__m256i(a), __m256i(b))));
+  return sum + Words(_mm256_madd_epi16(__m256i(a), __m256i(b)));
 }
 
 #endif
