@@ -158,7 +158,10 @@ py::object Engine::labels(const Source& source, py::handle out) const {
     const bool decisions = definition_.kind == Kind::multilabel;
     Result result(source, decisions ? classes() : kNoAxis,
                   decisions ? dtype_of(NPY_BOOL) : label_dtype_, out);
-    if (!write_quick_labels(model, source.input, table_, result.data())) {
+    const auto quickly = [&](const auto* small) {
+      return small != nullptr && write_quick_labels(*small, source.input, table_, result.data());
+    };
+    if (!quickly(&model) && !quickly(model.narrowed())) {
       run_request(model, source.input, {Op::labels, nullptr, result.data(), table_});
     }
     return result.take();

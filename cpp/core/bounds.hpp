@@ -29,8 +29,9 @@ inline constexpr T kMaskingBias = sizeof(T) == 4 ? T(-0x1p90) : T(-0x1p900);
 template <class T>
 inline constexpr T kMaskedSafeSize = sizeof(T) == 4 ? T(0x1p60) : T(0x1p840);
 
-/// Roundings beside the chain of additions: an integer input, a product without FMA, the bias less
-/// its threshold (two), adding it, m_d, and four in forming and comparing the bounds themselves.
+/// Roundings beside the chain of additions: an integer input or a narrowed weight, a product
+/// without FMA, the bias less its threshold (two), adding it, m_d, and four in forming and
+/// comparing the bounds themselves.
 inline constexpr Index kOtherRoundings = 10;
 
 /// For a term that passes through `chain` additions, with n roundings in all. The score is off by

@@ -51,6 +51,54 @@ const ScreenKernel<T>* screen_kernel(const Packed<T>& model, const Plan& plan, c
   return planned && context.allow_screen ? &target.screen->get<T>() : nullptr;
 }
 
+/// Labels by a model's narrowed copy. `exact` takes the rows that it leaves in doubt.
+Status run_narrowed(const Model<float>& narrowed, const Job<double>& exact, Sharing sharing,
+                    const Context& context) {
+  const Packed<float>& model = narrowed.packed();
+  const ForBothTypes<Kernels>& kernels = *narrowed.target().kernels;
+  const Input& input = exact.input;
+  const Plan plan =
+      make_plan(input, model.operand.classes, kernels.float32.shape,
+                purpose_of(exact.request, model.kind, false, nullptr), sharing.workers);
+  sharing.tile_rows = plan.tile_rows;
+  const Job<float> job{model, input, exact.request, plan, nullptr, nullptr, nullptr};
+  struct Memory {
+    Scratch<float> narrow;
+    Scratch<double> wide;
+    Index* unsettled;
+  };
+  const auto label_tile = [&](Span tile, const Memory& memory) {
+    if (!model.backoff.should_try()) return kernels.float64.score(exact, tile, memory.wide);
+    const Index count = kernels.float32.label_by_bound(job, tile, memory.narrow, memory.unsettled);
+    // A lone row costs several times its share of a tile.
+    const bool worked = count <= 1 + tile.count / 16;
+    model.backoff.record(worked);
+    if (!worked) return kernels.float64.score(exact, tile, memory.wide);
+    if (context.screened_rows != nullptr) *context.screened_rows += tile.count - count;
+    Job<double> unscreened = exact;
+    unscreened.screen = nullptr;
+    Status status;
+    for (Index i = 0; i < count && status.ok(); ++i)
+      status =
+          kernels.float64.score(unscreened, {tile.first + memory.unsettled[i], 1}, memory.wide);
+    return status;
+  };
+  return share_rows(
+      sharing, Arena(context.workspace),
+      [&](Arena& own) {
+        return Memory{carve_scratch<float>(own, plan, model, input.features, 1),
+                      carve_scratch<double>(own, exact.plan, exact.model, input.features, 1),
+                      own.take<Index>(plan.tile_rows)};
+      },
+      nothing_to_prepare,
+      [&](Span rows, const Memory& memory) {
+        Status status;
+        for (Index first = rows.first; first < rows.end() && status.ok(); first += plan.tile_rows)
+          status = label_tile(piece(first, plan.tile_rows, rows.end()), memory);
+        return status;
+      });
+}
+
 /// A plain call with enough rows: pack the weights, then go on as a model.
 template <class T>
 Status run_packed(const Definition& definition, const Target& target, const Input& input,
@@ -209,6 +257,12 @@ Status run(const Model<T>& model, const Input& input, const Request& request,
                    model.separations(),
                    screen_kernel(packed, plan, model.target(), context),
                    context.screened_rows};
+  if constexpr (std::is_same_v<T, double>) {
+    if (request.op == Op::labels && model.narrowed() != nullptr && context.allow_screen &&
+        input.layout != Layout::csr && !needs_float64(input)) {
+      return run_narrowed(*model.narrowed(), job, sharing, context);
+    }
+  }
   return share_rows(
       sharing, Arena(context.workspace),
       [&](Arena& own) {

@@ -1,5 +1,6 @@
 #include "core/model.hpp"
 
+#include <cmath>
 #include <new>
 
 #include "core/float_environment.hpp"
@@ -15,6 +16,27 @@ bool table_is_modest(Index classes, Index features) {
   return classes <= 1024 && features <= (Index{1} << 31) / (classes * classes);
 }
 
+/// With more classes, a screen of integers or the memory of a copy outweighs narrowing.
+bool narrowing_pays(const Definition& definition, const Target& target) {
+  const Input& weights = definition.weights;
+  return definition.kind != Kind::multilabel && !fits_float32(weights.values.type) &&
+         weights.rows < 20 && weights.features <= 65536 &&
+         screen_for<float>(definition, target) == ScreenKind::none;
+}
+
+/// Whether float32 holds every weight to its full precision, so that narrowing is one rounding.
+bool narrows_within_range(const Operand<double>& operand) {
+  const auto in_range = [](double weight) {
+    const double size = std::abs(weight);
+    return size == 0 ||
+           (size >= std::numeric_limits<float>::min() && size <= std::numeric_limits<float>::max());
+  };
+  for (Index c = 0; c < operand.classes; ++c) {
+    if (!std::all_of(operand.rows[c], operand.rows[c] + operand.features, in_range)) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 template <class T>
@@ -26,12 +48,29 @@ std::unique_ptr<Model<T>> Model<T>::build(const Definition& definition, const Ta
   const Input& weights = definition.weights;
   // No machine holds this, and below it no size overflows.
   if (weights.features > (Index{1} << 54) / weights.rows) return nullptr;
-  std::unique_ptr<Model> model(new (std::nothrow) Model(target));
-  if (!model) return nullptr;
 
   const StandardFloats standard;
-  const Parts parts{true, true, weights.rows > 1, definition.kind != Kind::multiclass,
-                    screen_for<T>(definition, target)};
+  const bool panels = weights.rows > 1;
+  auto model = pack(
+      definition, target,
+      {true, true, panels, definition.kind != Kind::multiclass, screen_for<T>(definition, target)},
+      status);
+  if constexpr (std::is_same_v<T, double>) {
+    if (model && narrowing_pays(definition, target) &&
+        narrows_within_range(model->packed_.operand)) {
+      model->narrowed_ = Model<float>::pack(model->definition(), target,
+                                            {true, true, panels, false, ScreenKind::none}, status);
+    }
+  }
+  return status.ok() ? std::move(model) : nullptr;
+}
+
+template <class T>
+std::unique_ptr<Model<T>> Model<T>::pack(const Definition& definition, const Target& target,
+                                         const Parts& parts, Status& status) {
+  status = kOutOfMemory;
+  std::unique_ptr<Model> model(new (std::nothrow) Model(target));
+  if (!model) return nullptr;
   Arena measured;
   const Index buffer_size =
       Packer<T>(definition, target, parts, measured, model->packed_).buffer_size();

@@ -8,6 +8,8 @@
 
 namespace linclass {
 
+struct Parts;
+
 /// A classifier, copied and packed for one target, that computes in T. Any number of threads may
 /// use it at once.
 template <class T>
@@ -29,7 +31,13 @@ class Model {
 
   [[nodiscard]] const Target& target() const { return *target_; }
   [[nodiscard]] const Packed<T>& packed() const { return packed_; }
-  [[nodiscard]] std::size_t bytes() const { return memory_.memory().size; }
+  [[nodiscard]] std::size_t bytes() const {
+    return memory_.memory().size + (narrowed_ ? narrowed_->memory_.memory().size : 0);
+  }
+
+  /// A float64 model of few classes, rounded to float32; otherwise null. It is a screen for rows
+  /// that float32 holds: a label that its bound proves is this model's, but nothing else of it is.
+  [[nodiscard]] const Model<float>* narrowed() const { return narrowed_.get(); }
 
   /// Null before prepare_depth.
   [[nodiscard]] const Separations<T>* separations() const {
@@ -38,6 +46,9 @@ class Model {
   }
 
  private:
+  template <class>
+  friend class Model;
+
   struct Depth {
     Buffer memory;
     Separations<T> separations;
@@ -45,9 +56,13 @@ class Model {
 
   explicit Model(const Target& target) : target_(&target) {}
 
+  static std::unique_ptr<Model> pack(const Definition& definition, const Target& target,
+                                     const Parts& parts, Status& status);
+
   const Target* target_;
   Buffer memory_;
   Packed<T> packed_;
+  std::unique_ptr<Model<float>> narrowed_;
   mutable std::atomic<Depth*> depth_{nullptr};
 };
 

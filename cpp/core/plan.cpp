@@ -78,7 +78,7 @@ bool reads_as_stored(const Plan& plan, const Input& input, Index classes, const 
     return narrow && is_column_major(input) &&
            is_loadable(column_of(input, 0), input.values.stride, shape.element_size);
   }
-  return plan.method == Method::dot_rows && input.rows >= 2 * shape.lanes &&
+  return plan.method == Method::dot_rows && input.rows >= (narrow ? 2 : 2 * shape.lanes) &&
          input.features >= shape.lanes &&
          (narrow || (has_few_registers(shape) && !plan.pools_sizes)) &&
          is_loadable(input.values, input.row_stride, shape.element_size);

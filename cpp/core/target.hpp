@@ -61,6 +61,10 @@ struct Kernels {
   Status (*score_streamed)(const Job<T>&, Span rows, const Scratch<T>&, const StreamScratch<T>&);
   Status (*argmax)(const Input&, const ReducePlan&, Span rows, T* buffer, Index* out);
   Status (*sign)(const Input&, const ReducePlan&, Span rows, T* buffer, Index* out);
+
+  /// Labels one tile as far as the float bound proves. Lists the other rows in order, counted from
+  /// the first of the tile, and returns how many they are.
+  Index (*label_by_bound)(const Job<T>&, Span tile, const Scratch<T>&, Index* unsettled);
 };
 
 template <template <class> class Table>

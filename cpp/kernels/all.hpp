@@ -24,6 +24,7 @@ constexpr Kernels<T> kKernelsFor{
     score_streamed<T>,
     argmax<T>,
     sign<T>,
+    label_by_bound<T>,
 };
 
 constexpr ForBothTypes<Kernels> kKernels{kKernelsFor<float>, kKernelsFor<double>};

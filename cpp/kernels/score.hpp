@@ -9,8 +9,9 @@
 namespace linclass {
 namespace {
 
+/// The tile ends before the first sparse row that is invalid.
 template <class T>
-LINCLASS_INLINE Status score_in_floats(const Job<T>& job, Span rows, const Scratch<T>& scratch) {
+LINCLASS_INLINE Tile<T> multiply_tile(const Job<T>& job, Span rows, const Scratch<T>& scratch) {
   const Packed<T>& model = job.model;
   const Operand<T>& operand = model.operand;
   const Plan& plan = job.plan;
@@ -34,6 +35,37 @@ LINCLASS_INLINE Status score_in_floats(const Job<T>& job, Span rows, const Scrat
   } else {
     multiply(product, rows);
   }
+  return tile;
+}
+
+template <class T>
+Index label_by_bound(const Job<T>& job, Span rows, const Scratch<T>& scratch, Index* unsettled) {
+  const Tile<T> tile = multiply_tile(job, rows, scratch);
+  Index count = 0;
+  const auto list = [&](Index row) LINCLASS_INLINE_LAMBDA { unsettled[count++] = row; };
+  const Request& request = job.request;
+  if (job.model.kind == Kind::binary) {
+    const T scale = tile.class_error[0];
+    for (Index first = 0; first < rows.count; first += kLanes<T>) {
+      const LaneStrip<T> strip{tile.scores, 1, first, rows.count};
+      strip.for_rows_in(
+          not_less(strip.error(tile) * scale, absolute(load(tile.scores.data + first))), list);
+    }
+    store_decisions(job, tile, scratch);
+    return count;
+  }
+  for_each_strip(tile, [&](const auto& strip) LINCLASS_INLINE_LAMBDA {
+    const Leader<T> leader = find_leader(strip, tile.class_error, strip.error(tile));
+    strip.set_of_row(scratch.chosen, leader.label);
+    strip.for_rows_in(leader.doubtful, list);
+  });
+  store_labels(scratch.chosen, rows.count, request.table, tile.classes, request.labels, rows.first);
+  return count;
+}
+
+template <class T>
+LINCLASS_INLINE Status score_in_floats(const Job<T>& job, Span rows, const Scratch<T>& scratch) {
+  const Tile<T> tile = multiply_tile(job, rows, scratch);
   Referee<T> referee(job, tile, scratch);
   finish(job, tile, scratch, referee);
   if (referee.status.ok() && tile.rows.count < rows.count)
