@@ -5,6 +5,7 @@
 
 #include "api/scorer.hpp"
 #include "common.hpp"
+#include "core/input.hpp"
 
 namespace test {
 namespace {
@@ -29,13 +30,16 @@ linclass::Input draw_input(Index features, Sizes& sizes) {
   linclass::Input input;
   input.rows = sizes.up_to(sizes.below(2) == 0 ? 300 : 10'000'000) - 1;
   input.features = features;
-  const Index size = sizes.below(4) == 0 ? 1 : 4;
-  input.values = {nullptr, size, size == 1 ? DType::uint8 : DType::float32, false};
-  input.row_stride = size * features * sizes.below(3);
+  const DType types[] = {DType::uint8,   DType::int16,   DType::float16,
+                         DType::float32, DType::float32, DType::float64};
+  const DType type = types[sizes.below(std::size(types))];
+  const Index step = linclass::size_of(type) * (sizes.below(3) == 0 ? 2 : 1);
+  input.values = {nullptr, step, type, false};
+  input.row_stride = step * features * sizes.below(3);
   const int layout = sizes.below(3);
   if (layout == 1) {
-    input.row_stride = size;
-    input.values.stride = size * input.rows;
+    input.row_stride = step;
+    input.values.stride = step * (input.rows + sizes.below(2));
   } else if (layout == 2) {
     input.layout = linclass::Layout::csr;
     input.indices = input.offsets = {nullptr, 8, DType::int64, false};
@@ -51,13 +55,15 @@ void test_scorer(linclass_scorer& scorer, Sizes& sizes) {
   for (int call = 0; call < 600; ++call) {
     const linclass::Input input = draw_input(scorer.info.features, sizes);
     linclass::Request request;
-    request.op = static_cast<linclass::Op>(sizes.below(8));
+    request.op =
+        sizes.below(4) == 0 ? linclass::Op::labels : static_cast<linclass::Op>(sizes.below(8));
     request.k = sizes.up_to(scorer.info.classes);
     const linclass::Status status = scorer.run(input, request);
     if (status.code != linclass::Code::workspace_too_small) continue;
     ++sized;
     if (!EXPECT(status.where <= available, status.where, available, "rows", input.rows, "op",
-                static_cast<int>(request.op), "k", request.k, "stride", input.row_stride)) {
+                static_cast<int>(request.op), "k", request.k, "strides", input.row_stride,
+                input.values.stride, "type", static_cast<int>(input.values.type))) {
       return;
     }
   }
@@ -68,15 +74,18 @@ void test_scorer(linclass_scorer& scorer, Sizes& sizes) {
 
 void test_workspace() {
   const std::vector<float> weights = noise<float>(100'000, 1);
+  const std::vector<double> wide_weights(weights.begin(), weights.end());
   Sizes sizes;
   for (int i = 0; const linclass::Target* target = linclass::available_target(i); ++i) {
     setenv("LINCLASS_ISA", target->name, 1);
-    for (int round = 0; round < 60; ++round) {
+    for (int round = 0; round < 120; ++round) {
       const Index classes = sizes.up_to(3000);
       const Index features = sizes.up_to(static_cast<Index>(weights.size()) / classes);
       const auto many = sizes.below(4) == 0 ? LINCLASS_MULTILABEL : LINCLASS_MULTICLASS;
       const Classifier model(definition_of(classes == 1 ? LINCLASS_BINARY : many,
-                                           dense(weights.data(), classes, features),
+                                           round % 3 == 0
+                                               ? dense(wide_weights.data(), classes, features)
+                                               : dense(weights.data(), classes, features),
                                            LINCLASS_MODIFIED_HUBER));
       const linclass::ScorerOptions options{1 + sizes.below(3), sizes.below(2), classes < 200};
       situation = text(target->name, features, "x", classes, "threads", options.threads);

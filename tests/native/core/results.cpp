@@ -170,7 +170,7 @@ void test_screen(const Setting& setting) {
     const bool ordinary = i < 4;
     const Index rows = i == 2 || i == 3 ? 1 : 14 + random.below(12);
     const Index features = 280 + random.below(40);
-    const Index classes = 190 + random.below(40);
+    const Index classes = 256 + random.below(40);
     Recipe recipe{rows, features, classes, i % 2 == 1};
     if (!ordinary) recipe = draw_recipe(1 + random.below(rows), features, classes, random);
     if (recipe.kind != Kind::multiclass) continue;
