@@ -119,6 +119,12 @@ inline bool is_column_major(const Input& input) {
          (input.features == 1 || std::abs(input.row_stride) < std::abs(input.values.stride));
 }
 
+/// Whether each column starts where the one before it ends.
+inline bool has_gapless_columns(const Input& input) {
+  return input.layout == Layout::dense && input.row_stride > 0 &&
+         input.values.stride == input.rows * input.row_stride;
+}
+
 /// Whether a line is an ordinary array of T.
 template <class T>
 bool is_array_of(const Line& line) {

@@ -42,11 +42,12 @@ Method batch_method(Index features, Index classes, const TileShape& shape, Purpo
                                                                    : 2)) *
                                   features +
                               (purpose.stores_tile ? 8 : 24) * lanes;
+  const bool turns_rows = along_rows < dot && features <= 8 * lanes;
   if (classes > kMostClassesAlongRows ||
-      (classes > 1 && along_classes < std::min(dot, along_rows))) {
+      (classes > 1 && along_classes < (turns_rows ? along_rows : dot))) {
     return Method::chain_classes;
   }
-  return dot <= along_rows || features > 8 * lanes ? Method::dot_rows : Method::chain_rows;
+  return turns_rows ? Method::chain_rows : Method::dot_rows;
 }
 
 Method choose_method(const Input& input, Index classes, const TileShape& shape, Purpose purpose) {
@@ -54,7 +55,11 @@ Method choose_method(const Input& input, Index classes, const TileShape& shape, 
 
   const bool few_rows = 2 * input.rows <= shape.lanes;
   if (is_column_major(input) && !few_rows) {
-    return classes <= kMostClassesAlongRows ? Method::chain_rows : Method::chain_classes;
+    // Either the input or the scores have to be turned, and the smaller is cheaper.
+    const bool turns_input = purpose.stores_tile && !purpose.reduces_rows &&
+                             classes >= std::max(2 * input.features, 2 * Index{shape.lanes});
+    return classes > kMostClassesAlongRows || turns_input ? Method::chain_classes
+                                                          : Method::chain_rows;
   }
   if (few_rows && !purpose.repeatable && classes <= 2 * shape.lanes) {
     return classes == 1 ? Method::dot_rows : Method::dot_classes;
@@ -93,6 +98,9 @@ bool columns_in_place(const Plan& plan, const Input& input, const TileShape& sha
 
 /// Columns that have to be copied go a few at a time, so that the copy stays in the first cache.
 Index column_streams(const Plan& plan, const Input& input, Index classes, const TileShape& shape) {
+  // Short columns without gaps are one stream, however many are read together.
+  if (has_gapless_columns(input) && input.rows * shape.element_size * kColumnStreams < kLevel1Bytes)
+    return std::min(kChainBytes, kLevel1Bytes / input.rows) / shape.element_size;
   // Those a multiple of 4 KiB apart share one set of that cache, which may have only eight ways.
   if (classes <= kMostOnePassClasses && input.layout == Layout::dense &&
       input.values.stride % (4 * kKiB) == 0 && columns_in_place(plan, input, shape))

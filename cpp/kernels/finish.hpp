@@ -36,24 +36,21 @@ LINCLASS_INLINE void finish(const Job<T>& job, const Tile<T>& tile, const Scratc
   switch (op) {
     case Op::labels:
       if (competing) return finish_labels(job, tile, scratch, referee);
-      settle_signs<false>(tile, model.threshold, model.norm, referee);
+      settle_signs<false>(job, tile, scratch, model.threshold, false, referee);
       return store_decisions(job, tile, scratch);
     case Op::top_k:
     case Op::top_k_probabilities:
       return finish_top(job, tile, scratch, referee);
     case Op::scores:
-      if (competing) {
-        mend_overflow(tile, referee);
-      } else {
-        settle_signs<false>(tile, nullptr, model.norm, referee);
-      }
+      if (!competing) return settle_signs<false>(job, tile, scratch, nullptr, true, referee);
+      mend_overflow(tile, referee);
       break;
     case Op::depth:
     case Op::distance:
       if (competing) return finish_depth(job, tile, scratch, referee);
-      settle_signs<true>(tile, model.threshold, model.norm, referee);
-      if (op == Op::depth)
-        transform(tile, [&](Vec<T> v) LINCLASS_INLINE_LAMBDA { return absolute(v); });
+      settle_signs<true>(job, tile, scratch, model.threshold, op == Op::distance, referee);
+      if (op == Op::distance) return;
+      transform(tile, [&](Vec<T> v) LINCLASS_INLINE_LAMBDA { return absolute(v); });
       break;
     case Op::probabilities:
     case Op::log_probabilities:

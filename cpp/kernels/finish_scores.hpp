@@ -33,56 +33,103 @@ void mend_overflow(const Tile<T>& tile, Referee<T>& referee) {
   for_unsafe_rows(tile, referee, [&](Index row) { mend_row(tile, row, referee); });
 }
 
+/// Leaves `value` as it is if the row is not finite.
 template <class T>
-LINCLASS_NOINLINE void settle_sign(const Tile<T>& tile, Index row, Index c, const double* threshold,
+LINCLASS_NOINLINE void settle_sign(T& value, Index row, Index c, const double* threshold,
                                    bool as_distance, Referee<T>& referee) {
   if (!referee.open(row)) return;
-  Wide value = referee.terms.excess(c, threshold != nullptr ? threshold[c] : 0);
+  Wide exact = referee.terms.excess(c, threshold != nullptr ? threshold[c] : 0);
   if (as_distance) {
     const Wide norm = referee.terms.separation_of(c, kNoClass);
-    value = norm.significand == 0 ? Wide{kInfinity<double>, 0} : value / norm;
+    exact = norm.significand == 0 ? Wide{kInfinity<double>, 0} : exact / norm;
   }
-  tile.score(row, c) = value.to<T>();
+  value = exact.to<T>();
 }
 
+/// Turns scores into distances. Division would be the slowest step of a model with many classes.
+template <class T>
+struct OverNorm {
+  const T* norm;
+  const T* inverse;  ///< Null for one class.
+
+  static OverNorm of(const T* norm, Index classes, T* buffer) {
+    if (classes == 1) return {norm, nullptr};
+    for (Index at = 0; at < classes; at += kLanes<T>) {
+      const Vec<T> inverse = 1 / load(norm + at);
+      store(buffer + at, inverse > std::numeric_limits<T>::min() ? inverse : splat(kNaN<T>));
+    }
+    return {norm, buffer};
+  }
+
+  template <class Strip>
+  LINCLASS_INLINE Vec<T> operator()(const Strip& strip, Vec<T> scores, Index at) const {
+    return strip.classes == 1 ? scores / *norm : scores * strip.of_class(inverse, at);
+  }
+};
+
 /// Gives every value in the tile its exact sign; zero means exactly zero. With kDistance, values
-/// are divided by the norm of their weights, and are infinite where that is zero.
+/// are divided by the norm of their weights, and are infinite where that is zero. They go to the
+/// request's values if `stores`, and otherwise stay in the tile.
 template <bool kDistance, class T>
-LINCLASS_NOINLINE void settle_signs(const Tile<T>& shared, const double* threshold, const T* norm,
+LINCLASS_NOINLINE void settle_signs(const Job<T>& job, const Tile<T>& shared,
+                                    const Scratch<T>& scratch, const double* threshold, bool stores,
                                     Referee<T>& referee) {
   const Tile<T> tile = shared;  // A copy can stay in registers.
   using V = Vec<T>;
   const T* class_error = tile.class_error;
+  const auto over_norm = kDistance
+                             ? OverNorm<T>::of(job.model.norm, tile.classes, scratch.class_value)
+                             : OverNorm<T>{};
   // Values in doubt become NaN and are settled afterwards, since a call would spill the registers.
-  const auto settle_strip = [&](const auto& strip) LINCLASS_INLINE_LAMBDA {
+  const auto settle = [&](const auto& strip, const auto& result,
+                          bool moves) LINCLASS_INLINE_LAMBDA {
     const V error = strip.error(tile);
-    const auto in_doubt = [&](V scores, Index at) LINCLASS_INLINE_LAMBDA {
-      return ~(error * strip.of_class(class_error, at) < absolute(scores));
+    const auto is_clear = [&](V scores, Index at) LINCLASS_INLINE_LAMBDA {
+      return error * strip.of_class(class_error, at) < absolute(scores);
     };
-    Ints<T> doubts{};
+    Ints<T> all_clear = ~Ints<T>{};
     strip.for_each([&](V scores, Index at) LINCLASS_INLINE_LAMBDA {
-      Ints<T> doubt = in_doubt(scores, at);
+      Ints<T> clear = is_clear(scores, at);
       if constexpr (kDistance) {
-        const V distance = scores / strip.of_class(norm, at);
-        doubt |= ~((absolute(distance) > std::numeric_limits<T>::min()) &
-                   (absolute(distance) < kInfinity<T>));
-        strip.put(at, V(Ints<T>(distance) | doubt));
+        const V distance = over_norm(strip, scores, at);
+        clear &= (absolute(distance) > std::numeric_limits<T>::min()) &
+                 (absolute(distance) < kInfinity<T>);
+        result.put(at, V(Ints<T>(distance) | ~clear));
+      } else if (moves) {
+        result.put(at, scores);
       }
-      doubts |= doubt & strip.existing(at);
+      all_clear &= clear | ~strip.existing(at);
     });
-    if (not_less(V(doubts), splat(T{1})) == 0) return;
-    strip.for_each([&](V values, Index at) LINCLASS_INLINE_LAMBDA {
-      const V marks = kDistance ? values : V(in_doubt(values, at));
-      strip.for_scores_in(not_less(marks, splat(kInfinity<T>)), at,
-                          [&](Index row, Index c) LINCLASS_INLINE_LAMBDA {
-                            settle_sign(shared, row, c, threshold, kDistance, referee);
-                          });
+    if (not_less(V(~all_clear), splat(T{1})) == 0) return;
+    result.for_each([&](V values, Index at) LINCLASS_INLINE_LAMBDA {
+      const V marks = kDistance ? values : V(~is_clear(values, at));
+      result.for_scores_in(
+          not_less(marks, splat(kInfinity<T>)), at, [&](Index row, Index c) LINCLASS_INLINE_LAMBDA {
+            settle_sign(result.score(row, c), row, c, threshold, kDistance, referee);
+          });
     });
   };
-  // With one class, a loop over the classes would be most of the work.
-  if (tile.classes == 1 && tile.lanes_along_rows)
-    return for_each_strip(tile.scores, true, tile.rows.count, 1, settle_strip);
-  for_each_strip(tile, settle_strip);
+  const auto settle_in_place = [&](const auto& strip)
+                                   LINCLASS_INLINE_LAMBDA { settle(strip, strip, false); };
+  const Index classes = tile.classes;
+  Tile<T> rest = tile;
+  if (!tile.lanes_along_rows) {
+    const Index direct = stores ? rows_with_room(tile.rows.count, classes, kLanes<T>) : 0;
+    for (Index row = 0; row < tile.rows.count; ++row) {
+      T* to = row < direct ? values_from<T>(job.request, tile.rows.first + row, classes)
+                           : tile.scores[row];
+      settle(RowStrip<T>{tile.scores[row], classes, row}, RowStrip<T>{to, classes, row},
+             row < direct);
+    }
+    rest.scores = tile.scores.from(direct);
+    rest.rows = {tile.rows.first + direct, tile.rows.count - direct};
+  } else if (classes == 1) {
+    // A loop over the classes would be most of the work.
+    for_each_strip(tile.scores, true, tile.rows.count, 1, settle_in_place);
+  } else {
+    for_each_strip(tile.scores, true, tile.rows.count, classes, settle_in_place);
+  }
+  if (stores) store_values(rest, classes, job.request);
 }
 
 /// Replaces each value of the tile by change(value).

@@ -111,7 +111,16 @@ Block<const T> rows_as_stored(const Input& input, Span rows, Span features, T* b
   return block;
 }
 
-/// A block along its columns. With `whole_vectors`, each may be read to the end of a vector.
+/// Whether reading these columns to the end of a vector stays within the input.
+template <class T>
+LINCLASS_INLINE bool holds_whole_vectors(const Input& input, Span rows, Span features) {
+  return rows.count % kLanes<T> == 0 ||
+         (has_gapless_columns(input) &&
+          (input.features - features.end()) * input.rows >= kLanes<T>);
+}
+
+/// A block along its columns. With `whole_vectors`, each may be read to the end of a vector, where
+/// the spare lanes hold zeros or other values of the input.
 template <class T>
 Block<const T> columns_as_stored(const Input& input, Span rows, Span features, bool whole_vectors,
                                  T* buffer) {
@@ -119,9 +128,16 @@ Block<const T> columns_as_stored(const Input& input, Span rows, Span features, b
     return advanced(column_of(input, features.first + i), rows.first);
   };
   const Index tail = whole_vectors ? rows.count % kLanes<T> : 0;
-  if (input.layout == Layout::dense && is_array_of<T>(column(0)) && tail == 0 &&
+  if (input.layout == Layout::dense && is_array_of<T>(column(0)) &&
+      (!whole_vectors || holds_whole_vectors<T>(input, rows, features)) &&
       input.values.stride % kSizeOf<T> == 0) {
     return {static_cast<const T*>(column(0).data), input.values.stride / kSizeOf<T>};
+  }
+  if (rows.count == input.rows && rows.count < 8 * kLanes<T> && has_gapless_columns(input)) {
+    const Index count = rows.count * features.count;  // Short columns, as one long line.
+    convert(column(0), count, buffer);
+    if (tail != 0) std::fill_n(buffer + count, kLanes<T> - tail, T{0});
+    return {buffer, rows.count};
   }
   const Block<T> block{buffer, padded<T>(rows.count)};
   // With whole columns, nothing follows that could be prefetched.

@@ -194,7 +194,7 @@ LINCLASS_NOINLINE void multiply_chain_rows(const Product<T>& product, Span rows)
       sized_outer_product(operand.rows.from(0, at), odd, right, part.count, features.count, ahead,
                           both);
     };
-    if (product.plan.reads_as_stored && rows.count % kLanes<T> == 0) {
+    if (product.plan.reads_as_stored && holds_whole_vectors<T>(product.input, rows, features)) {
       const Line column = advanced(column_of(product.input, at), rows.first);
       with_loadable_type<T>(column.type, [&](auto stored) LINCLASS_INLINE_LAMBDA {
         using Stored = decltype(stored);
@@ -219,11 +219,14 @@ LINCLASS_NOINLINE void multiply_chain_rows(const Product<T>& product, Span rows)
   }
 }
 
-/// Columns can be read in place only in whole vectors, so a ragged end goes by itself.
+/// Columns are read in place in whole vectors. A ragged end goes by itself, unless most of them can
+/// be read on into the next column.
 template <class T>
 LINCLASS_INLINE void multiply_along_rows(const Product<T>& product, Span rows) {
   const Index whole = rows.count & -kLanes<T>;
-  if (whole == rows.count || whole < 4 * kLanes<T> || !is_column_major(product.input))
+  const Input& input = product.input;
+  if (whole == rows.count || whole < 4 * kLanes<T> || !is_column_major(input) ||
+      (has_gapless_columns(input) && input.features > 4 * product.plan.block_features))
     return multiply_chain_rows(product, rows);
   multiply_chain_rows(product, {rows.first, whole});
   Product<T> rest = product;

@@ -14,15 +14,24 @@ LINCLASS_INLINE void copy_line(const T* from, Index count, T* to) {
   });
 }
 
+/// How many of the first rows may be written in whole vectors. What one writes past its end is
+/// mended by the next, which is cheaper than a partial store.
+inline Index rows_with_room(Index rows, Index columns, Index lanes) {
+  while (rows > 0 && lanes > 0) {
+    lanes -= columns;
+    --rows;
+  }
+  return rows;
+}
+
 /// `columns` values for each row of the tile, row by row.
 template <class T>
 void store_tile(const Tile<T>& tile, Index columns, T* out) {
   if (!tile.lanes_along_rows) {
-    // What a row writes past its end is mended by the next, which is cheaper than a partial store.
     const Block<T> scores = tile.scores;
     const Index rows = tile.rows.count;
     Index row = 0;
-    for (; (rows - row - 1) * columns >= kLanes<T>; ++row) {
+    for (const Index roomy = rows_with_room(rows, columns, kLanes<T>); row < roomy; ++row) {
       for (Index at = 0; at < columns; at += kLanes<T>)
         store(out + row * columns + at, held(load(scores[row] + at)));
     }
@@ -35,8 +44,13 @@ void store_tile(const Tile<T>& tile, Index columns, T* out) {
 }
 
 template <class T>
+LINCLASS_INLINE T* values_from(const Request& request, Index row, Index columns) {
+  return static_cast<T*>(request.values) + row * columns;
+}
+
+template <class T>
 void store_values(const Tile<T>& tile, Index columns, const Request& request) {
-  store_tile(tile, columns, static_cast<T*>(request.values) + tile.rows.first * columns);
+  store_tile(tile, columns, values_from<T>(request, tile.rows.first, columns));
 }
 
 /// Writes the label of each chosen class, `spacing` labels apart.

@@ -57,6 +57,7 @@ struct RowStrip {
     visit(lane_numbers<T>() < rest ? load_first(scores + at, rest) : splat(-kInfinity<T>), at);
   }
   LINCLASS_INLINE void put(Index at, V value) const { store(scores + at, value); }
+  LINCLASS_INLINE T& score(Index /*tile_row*/, Index label) const { return scores[label]; }
 
   /// Calls visit(class), in order, where test(scores, first class) sets the bit of its lane. All
   /// are tested first, so that no branch depends on where the few that pass are.
@@ -143,6 +144,9 @@ struct LaneStrip {
     for (Index at = 0; at < classes; ++at) visit(load(scores[at]), at);
   }
   LINCLASS_INLINE void put(Index at, V value) const { store(scores[at], value); }
+  LINCLASS_INLINE T& score(Index tile_row, Index label) const {
+    return scores[label][tile_row - row];
+  }
 
   LINCLASS_INLINE V of_class(const T* values, Index at) const { return splat(values[at]); }
   LINCLASS_INLINE Ints<T> class_numbers(Index at) const {
