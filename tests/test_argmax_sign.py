@@ -102,6 +102,14 @@ def test_nan_is_an_error_that_names_the_lowest_row(isa, threads, call, order):
             call(values)
 
 
+def test_signs_keep_column_order(isa):
+    values = np.asfortranarray(values_with_ties((37, 21), np.float32))
+    for view in (values, values[::2, ::-3]):
+        assert lc.sign(view).flags.f_contiguous
+        assert_same(lc.sign(view), np.where(view < 0, -1, 1))
+        assert_same(lc.sign(view, out=np.empty(view.shape, np.int64)), lc.sign(view))
+
+
 def test_long_input(threads):
     values = values_with_ties((100_000, 5), np.float32)
     check(values)

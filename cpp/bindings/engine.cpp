@@ -1,5 +1,6 @@
 #include "bindings/engine.hpp"
 
+#include "bindings/direct_call.hpp"
 #include "bindings/runtime.hpp"
 #include "core/input.hpp"
 
@@ -74,22 +75,13 @@ struct Entry {
   Op op;
 };
 
-PyObject* call_entry(PyObject* capsule, PyObject* const* arguments, Py_ssize_t count) {
-  try {
-    const auto& entry = *static_cast<const Entry*>(PyCapsule_GetPointer(capsule, nullptr));
-    if (count < 2 || count > 3) throw py::type_error("expected (X, out) or (X, out, k)");
-    Source source;
-    if (!source.read(arguments[0], entry.engine->features())) Py_RETURN_NONE;
-    const Index k = count == 3 ? py::handle(arguments[2]).cast<Index>() : 1;
-    return entry.engine->run(entry.op, source, arguments[1], k).release().ptr();
-  } catch (py::error_already_set& error) {
-    error.restore();
-  } catch (const py::builtin_exception& error) {
-    error.set_error();
-  } catch (const std::bad_alloc&) {
-    PyErr_NoMemory();
-  }
-  return nullptr;
+py::object call_entry(PyObject* capsule, PyObject* const* arguments, Py_ssize_t count) {
+  const auto& entry = *static_cast<const Entry*>(PyCapsule_GetPointer(capsule, nullptr));
+  if (count < 2 || count > 3) throw py::type_error("expected (X, out) or (X, out, k)");
+  Source source;
+  if (!source.read(arguments[0], entry.engine->features())) return py::none();
+  const Index k = count == 3 ? py::handle(arguments[2]).cast<Index>() : 1;
+  return entry.engine->run(entry.op, source, arguments[1], k);
 }
 
 }  // namespace
@@ -202,9 +194,7 @@ py::object Engine::weights(py::handle self) const {
 }
 
 py::object direct_entry(const py::object& engine, Op op) {
-  static PyMethodDef method{"direct",
-                            reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(call_entry)),
-                            METH_FASTCALL, nullptr};
+  static PyMethodDef method = direct_method<call_entry>("direct");
   auto entry = std::make_unique<Entry>(Entry{engine, &engine.cast<const Engine&>(), op});
   const py::capsule capsule(entry.release(), [](void* held) { delete static_cast<Entry*>(held); });
   return owned(PyCFunction_New(&method, capsule.ptr()));

@@ -1,5 +1,6 @@
 #include "bindings/functions.hpp"
 
+#include "bindings/direct_call.hpp"
 #include "bindings/runtime.hpp"
 #include "core/input.hpp"
 
@@ -29,8 +30,6 @@ Input as_column(Input input) {
   input.row_stride = input.values.stride;
   return input;
 }
-
-}  // namespace
 
 template <Op kOp>
 py::object plain(py::handle rows, py::handle weights, py::handle bias, py::handle out) {
@@ -66,10 +65,6 @@ py::object plain(py::handle rows, py::handle weights, py::handle bias, py::handl
   return result.take();
 }
 
-template py::object plain<Op::scores>(py::handle, py::handle, py::handle, py::handle);
-template py::object plain<Op::labels>(py::handle, py::handle, py::handle, py::handle);
-template py::object plain<Op::distance>(py::handle, py::handle, py::handle, py::handle);
-
 py::object argmax(py::handle scores, py::handle out) {
   Source source;
   if (!source.read_dense(scores)) return py::none();
@@ -85,9 +80,31 @@ py::object argmax(py::handle scores, py::handle out) {
   return result.take();
 }
 
+/// The signs of a column-major matrix, in its own order as from NumPy, so that nothing is turned.
+/// None if it holds NaN, since this order cannot tell the lowest row that does.
+py::object sign_by_columns(PyArrayObject* values, Input input) {
+  py::object result = owned(PyArray_New(&PyArray_Type, 2, PyArray_DIMS(values), NPY_INT64, nullptr,
+                                        nullptr, 0, NPY_ARRAY_F_CONTIGUOUS, nullptr));
+  auto* signs = static_cast<Index*>(PyArray_DATA(reinterpret_cast<PyArrayObject*>(result.ptr())));
+  std::swap(input.rows, input.features);
+  std::swap(input.row_stride, input.values.stride);
+  input = as_column(input);
+  bool has_nan = false;
+  execute(estimate_nanoseconds(input, 0), [&](const Context& context) {
+    const Status status = linclass::sign(*settings.target, input, signs, context);
+    has_nan = status.code == Code::input_not_finite;
+    return has_nan ? Status{} : status;
+  });
+  return has_nan ? py::none() : result;
+}
+
 py::object sign(py::handle values, py::handle out) {
   Source source;
   if (!source.read_dense(values)) return py::none();
+  if (out.is_none() && source.input.features > 1 && is_column_major(source.input)) {
+    py::object signs = sign_by_columns(as_array(values), source.input);
+    if (!signs.is_none()) return signs;
+  }
   Result result(source, source.input.features, dtype_of(NPY_INT64), out);
   const Input input = as_column(source.input);
   const Index per_row = source.one_object ? 1 : input.rows / std::max(source.input.rows, Index{1});
@@ -98,6 +115,30 @@ py::object sign(py::handle values, py::handle out) {
     return status;
   });
   return result.take();
+}
+
+template <Op kOp>
+py::object call_plain(PyObject* /*module*/, PyObject* const* arguments, Py_ssize_t count) {
+  if (count != 4) throw py::type_error("expected (X, weights, bias, out)");
+  return plain<kOp>(arguments[0], arguments[1], arguments[2], arguments[3]);
+}
+
+template <auto kReduce>
+py::object call_reduction(PyObject* /*module*/, PyObject* const* arguments, Py_ssize_t count) {
+  if (count != 2) throw py::type_error("expected (values, out)");
+  return kReduce(arguments[0], arguments[1]);
+}
+
+}  // namespace
+
+void add_plain_functions(py::module_& module) {
+  static PyMethodDef functions[] = {direct_method<call_plain<Op::scores>>("scores"),
+                                    direct_method<call_plain<Op::labels>>("predict"),
+                                    direct_method<call_plain<Op::distance>>("distance"),
+                                    direct_method<call_reduction<argmax>>("argmax"),
+                                    direct_method<call_reduction<sign>>("sign"),
+                                    {}};
+  if (PyModule_AddFunctions(module.ptr(), functions) < 0) throw py::error_already_set();
 }
 
 }  // namespace linclass::python

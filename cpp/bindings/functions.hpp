@@ -5,10 +5,6 @@
 
 namespace linclass::python {
 
-template <Op kOp>
-py::object plain(py::handle rows, py::handle weights, py::handle bias, py::handle out);
-
-py::object argmax(py::handle scores, py::handle out);
-py::object sign(py::handle values, py::handle out);
+void add_plain_functions(py::module_& module);
 
 }  // namespace linclass::python

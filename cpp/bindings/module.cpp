@@ -40,11 +40,7 @@ void add_scoring(py::module_& module) {
         return source.read(rows, engine.features()) ? engine.nearest(source, with_points)
                                                     : py::none();
       });
-  module.def("scores", plain<Op::scores>);
-  module.def("predict", plain<Op::labels>);
-  module.def("distance", plain<Op::distance>);
-  module.def("argmax", argmax);
-  module.def("sign", sign);
+  add_plain_functions(module);
   module.def("register_input_types", register_input_types);
 }
 
