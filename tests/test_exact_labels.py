@@ -9,7 +9,7 @@ import pytest
 import exact
 import linclass as lc
 from hard_inputs import FAMILIES, TYPE_PAIRS, boundary, counts, problem
-from routes import assert_every_route, assert_same
+from routes import assert_every_route, assert_same, row_by_row
 
 # (rows, features, classes): lanes along the rows, the features and the classes, and long rows.
 SHAPES = [(50, 5, 3), (35, 150, 4), (37, 19, 21), (9, 40, 70), (4, 6, 270), (5, 2100, 3)]
@@ -34,6 +34,14 @@ def test_multiclass_labels(isa, family):
         assert_every_route("predict", X, weights, bias, exact_labels(*key))
         last = lc.MulticlassClassifier(weights, bias, ties="last")
         assert_same(last.predict(X), exact_labels(*key, ties="last"), key)
+
+
+@pytest.mark.parametrize("shape", [(6, 16_384, 4), (6, 1024, 64)])
+def test_the_largest_models_that_label_a_row_in_registers(isa, shape):
+    for key in itertools.product([boundary], [shape], TYPE_PAIRS):
+        X, weights, bias = problem(*key)
+        model = lc.MulticlassClassifier(weights, bias)
+        assert_same(row_by_row(model.predict, X), exact_labels(*key), key)
 
 
 @pytest.mark.parametrize("family", FAMILIES)

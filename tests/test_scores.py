@@ -84,6 +84,14 @@ def test_a_score_is_not_a_distance(isa, dtype):
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
+def test_distances_where_the_inverse_of_a_norm_is_subnormal(isa, dtype):
+    lengths = np.finfo(dtype).max * np.linspace(0.3, 0.99, 20, dtype=dtype)
+    weights = np.column_stack([lengths, np.zeros_like(lengths)])
+    X = np.full((30, 2), 2.0**-20, dtype)
+    assert_every_route("distance", X, weights, 0.0, np.full((30, 20), 2.0**-20))
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
 def test_a_distance_does_not_depend_on_the_scale_of_the_weights(isa, dtype):
     info = np.finfo(dtype)
     X = np.array([[3, 4], [-3, -4], [4, -3]], dtype)

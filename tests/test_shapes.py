@@ -90,6 +90,17 @@ def test_ragged_sizes_against_guard_pages(isa, dtype, axis):
         check_shape(*shape, dtype, place, make_out=make_out)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs mprotect")
+@pytest.mark.parametrize("dtype", ["uint8", "float16", "float32", "float64"])
+def test_ragged_columns_are_not_read_past_the_last(isa, dtype):
+    fence = Fenced()
+    # Just past whole blocks of features, so that little follows the block before the last.
+    for rows, features, classes in itertools.product([3, 9, 67, 259], [17, 81, 257], [1, 3, 9]):
+        X, weights, bias = small_integers(rows, features, classes, np.float32)
+        X = fence.copy(abs(X).astype(dtype), at_end=True, order="F")
+        check(X, *((weights[0], bias[0]) if classes == 1 else (weights, bias)))
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_random_shapes_layouts_and_types(isa, threads, seed):
     rng = np.random.default_rng([seed, threads, lc.available_isas().index(isa)])

@@ -126,7 +126,8 @@ struct Separations {
 
 /// Limits of the one-row kernel: a bit for each class, and a chain of additions that stays short.
 inline constexpr Index kMostQuickClasses = 64;
-inline constexpr Index kMostQuickWeights = 4096;
+inline constexpr Index kMostQuickFeatures = 16384;
+inline constexpr Index kMostQuickWeights = 65536;
 
 template <class T>
 struct Packed {

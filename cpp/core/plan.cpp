@@ -199,11 +199,13 @@ Purpose purpose_of(const Request& request, Kind kind, bool may_screen, const Wor
   const Op op = request.op;
   const bool ranks = op == Op::labels || op == Op::depth || op == Op::top_k;
   const bool repeatable = op != Op::labels;
+  const bool is_link = op == Op::probabilities || op == Op::log_probabilities;
   return {repeatable,
           repeatable && kind != Kind::multiclass,
           repeatable || kind == Kind::multilabel,
           ranks && kind == Kind::multiclass,
           op != Op::scores && kind == Kind::multiclass,
+          is_link || (op == Op::scores && kind == Kind::multiclass),
           may_screen,
           op == Op::labels ? words : nullptr};
 }
@@ -218,8 +220,10 @@ Plan make_plan(const Input& input, Index classes, const TileShape& shape, Purpos
   plan.lanes_along_rows =
       plan.method == Method::dot_rows || plan.method == Method::chain_rows || classes == 1;
 
-  plan.pools_sizes = classes == 1 && !purpose.repeatable && plan.method == Method::dot_rows &&
-                     features <= (has_few_registers(shape) ? 3 : 4) * shape.lanes;
+  plan.pools_sizes = plan.method == Method::chain_classes
+                         ? purpose.only_safety && features <= kBlockBytes >> size_shift
+                         : classes == 1 && !purpose.repeatable && plan.method == Method::dot_rows &&
+                               features <= (has_few_registers(shape) ? 3 : 4) * shape.lanes;
   plan.reads_as_stored = reads_as_stored(plan, input, classes, shape);
 
   const bool is_dot = plan.method == Method::dot_rows || plan.method == Method::dot_classes;
@@ -264,8 +268,9 @@ ScreenKind best_screen(Index classes, Index features, const TileShape& shape, By
   // Without dot products they beat float32 only where additions have units of their own, which
   // 512-bit vectors lack.
   const bool far_faster = has_dot_products || wide;
-  const Index fewest_for_words = far_faster ? std::min(Index{12}, 6 + features / 8) - (wide ? 4 : 0)
-                                            : std::min(Index{20}, 4 + 3 * features / 4);
+  const Index fewest_for_words =
+      far_faster ? std::min(Index{12}, 6 + features / 8) - (wide ? 4 : 0)
+                 : std::min<Index>(features < 100 ? 18 : 11, 4 + 3 * features / 4);
   const bool words = has_words && (far_faster || has_few_registers(shape)) && features >= 2 &&
                      features <= kMostWordFeatures && classes >= fewest_for_words &&
                      classes <= kMostWordClasses;

@@ -35,7 +35,7 @@ struct Plan {
   Method method;
   bool lanes_along_rows;  ///< The tile of scores is stored class by class.
   bool screen;            ///< It is tried first. Its own tile is always stored row by row.
-  bool pools_sizes;       ///< A vector of rows may share one size.
+  bool pools_sizes;       ///< Several rows may share one size.
   bool reads_as_stored;   ///< One pass takes the input without a copy, widening it if need be.
   Index word_rows;  ///< In a tile of the word screen, which is tried first. Zero if it is not.
   Index tile_rows;
@@ -79,6 +79,7 @@ struct Purpose {
   bool stores_tile;   ///< Every score is written out, rather than reduced.
   bool ranks;         ///< The classes of each row are ranked.
   bool reduces_rows;  ///< They are ranked or summed.
+  bool only_safety;   ///< Sizes have only to show that a row is safe.
   bool may_screen;
   const WordScreen* words;  ///< Null if they may not be used.
 };

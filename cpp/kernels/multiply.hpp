@@ -133,6 +133,23 @@ LINCLASS_NOINLINE void multiply_dot_classes(const Product<T>& product, Span rows
       });
 }
 
+/// Gives all rows one size: no feature's scale is above 1. False if that would make them unsafe.
+template <class T>
+LINCLASS_INLINE bool pool_sizes(const Product<T>& product, Block<const T> block, Index rows) {
+  const Operand<T>& operand = product.operand;
+  const bool gapless = block.stride == operand.features;
+  Vec<T> sums[2] = {};
+  for (Index row = 0; row < (gapless ? 1 : rows); ++row) {
+    for_each_vector_in_turn<T>((gapless ? rows : 1) * operand.features,
+                               [&](auto turn, Index /*at*/, auto fetch) LINCLASS_INLINE_LAMBDA {
+                                 sums[turn] += absolute(fetch(block[row]));
+                               });
+  }
+  const Vec<T> size = across(sums[0] + sums[1], Add{}) + operand.size_floor;
+  for (Index row = 0; row < rows; row += kLanes<T>) store(product.sizes + row, size);
+  return size[0] < operand.size_limit;
+}
+
 template <class T>
 LINCLASS_NOINLINE void multiply_chain_classes(const Product<T>& product, Span rows) {
   constexpr Index kRun = kChainBytes / kSizeOf<T>;
@@ -149,7 +166,8 @@ LINCLASS_NOINLINE void multiply_chain_classes(const Product<T>& product, Span ro
   for_each_row_block(
       product, rows, [&](Block<const T> block, Span features) LINCLASS_INLINE_LAMBDA {
         Prefetcher idle;
-        dot_products(sized_rows(product, block, rows, features), block, 0, sink, idle);
+        if (!product.plan.pools_sizes || !pool_sizes(product, block, rows.count))
+          dot_products(sized_rows(product, block, rows, features), block, 0, sink, idle);
         const bool together =
             !fetch_weights && (features.count <= kRun || takes_wide_tile<T>(rows.count));
         for_each_panel(panels, together,

@@ -21,12 +21,13 @@ LINCLASS_INLINE V fold_first(const V* vectors) {
   }
 }
 
-/// The products of x with kCount rows, side by side.
-template <int kCount, class T>
-LINCLASS_INLINE Vec<T> dot_with_rows(const T* x, Block<const T> rows, Index features) {
+/// The products of x with kCount rows, side by side. also(values, fetch) sees each vector of x.
+template <int kCount, class T, class Also>
+LINCLASS_INLINE Vec<T> dot_with_rows(const T* x, Block<const T> rows, Index features, Also also) {
   Vec<T> sums[kCount] = {};
   for_each_vector<T>(features, [&](Index /*at*/, auto fetch) LINCLASS_INLINE_LAMBDA {
     const Vec<T> values = held(fetch(x));
+    also(values, fetch);
     const T* row = rows.data;
     LINCLASS_UNROLL
     for (int i = 0; i < kCount; ++i) {
@@ -43,17 +44,17 @@ Index label_in_registers(const Packed<T>& model, const T* x) {
   using V = Vec<T>;
   const Operand<T>& operand = model.operand;
   const Index features = operand.features;
+  const Index last = operand.classes - kLast;
   V sizes{};
-  for_each_vector<T>(features, [&](Index /*at*/, auto fetch) LINCLASS_INLINE_LAMBDA {
-    sizes = multiply_add(absolute(fetch(x)), fetch(operand.feature_scale), sizes);
-  });
+  const auto add_size = [&](V values, auto fetch) LINCLASS_INLINE_LAMBDA {
+    sizes = multiply_add(absolute(values), fetch(operand.feature_scale), sizes);
+  };
+  const V scores = dot_with_rows<kLast>(x, operand.rows.from(last), features, add_size) +
+                   load(model.decision_bias + last);
   const V size = across(sizes, Add{}) + operand.size_floor;
   if (!(size[0] < operand.size_limit)) return -1;
   const V error = size * model.quick_error_factor;
 
-  const Index last = operand.classes - kLast;
-  const V scores =
-      dot_with_rows<kLast>(x, operand.rows.from(last), features) + load(model.decision_bias + last);
   const V scale = load(operand.class_scale + last);
   if constexpr (kLast == 1) {
     if (model.kind == Kind::binary) {
@@ -66,7 +67,7 @@ Index label_in_registers(const Packed<T>& model, const T* x) {
   V floor = lane_numbers<T>() < kLast ? lower : splat(-kInfinity<T>);
   T uppers[kMostQuickClasses];
   for (Index at = 0; at < last; at += kLanes<T>) {
-    const V earlier = dot_with_rows<kLanes<T>>(x, operand.rows.from(at), features) +
+    const V earlier = dot_with_rows<kLanes<T>>(x, operand.rows.from(at), features, [](V, auto) {}) +
                       load(model.decision_bias + at);
     floor = larger(multiply_add(-error, load(operand.class_scale + at), earlier), floor);
     store(uppers + at, multiply_add(error, load(operand.class_scale + at), earlier));
@@ -85,7 +86,7 @@ void choose_quick_label(Packed<T>& model) {
   const Index classes = model.operand.classes;
   const Index features = model.operand.features;
   if (model.kind == Kind::multilabel || classes > kMostQuickClasses ||
-      classes * features > kMostQuickWeights) {
+      features > kMostQuickFeatures || classes * features > kMostQuickWeights) {
     return;
   }
   // One addition for each vector, then a tree over at most 16 lanes.

@@ -141,7 +141,8 @@ void test_one_row_kernel(const Setting& setting) {
   for (Index i = 0; i < setting.problems; ++i) {
     const bool ordinary = i < 2;
     const Index classes = random.one_in(5) ? 1 : draw_size(66, random);
-    const Index features = draw_size(random.one_in(20) ? 4200 / classes : 70, random);
+    const Index features =
+        draw_size(random.one_in(20) ? std::min<Index>(17000, 68000 / classes) : 70, random);
     Recipe recipe =
         ordinary ? Recipe{20, 64, 10, i == 1} : draw_recipe(8, features, classes, random);
     recipe.x_type = recipe.wide ? DType::float64 : DType::float32;
