@@ -90,6 +90,15 @@ inline Prefetcher following_rows(const Input& input, Span rows, Index steps) {
   return rows_ahead(input, rows, std::max(kPrefetchLead, rows.count * input.row_stride), steps);
 }
 
+/// How far ahead to fetch when `together` columns are read in place. Short ones end before
+/// fetching along them can help, so the next group is fetched instead.
+inline Index column_lead(const Input& input, Index together) {
+  const Index length = input.values.stride;
+  if (!has_gapless_columns(input)) return 8 * kCacheLine;
+  const bool from_memory = input.features * length > Index{32} << 20;
+  return length <= (from_memory ? 8000 : 1200) ? together * length : 8 * kCacheLine;
+}
+
 /// No data if they would have to be converted.
 template <class T>
 LINCLASS_INLINE Block<const T> rows_in_place(const Input& input, Span rows) {

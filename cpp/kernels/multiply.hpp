@@ -198,6 +198,7 @@ LINCLASS_NOINLINE void multiply_chain_rows(const Product<T>& product, Span rows)
   const auto sink = Sink<T>::adding_bias(product.scores, product.bias, true);
   const auto sizes = Sink<T>::adding_constant({product.sizes, 0}, &operand.size_floor);
   const Index panel_steps = operand.features * (1 + operand.classes / kTileLines);
+  const Index lead = column_lead(product.input, product.plan.block_features);
   static_assert(kMostOnePassClasses < kTileLines);
   const Index odd = operand.classes % kTileLines;  // These share a register tile with the sizes.
   const Index turn_steps = rows.count * operand.features * kSizeOf<T> / kCacheLine;
@@ -208,7 +209,7 @@ LINCLASS_NOINLINE void multiply_chain_rows(const Product<T>& product, Span rows)
     const auto sized_pass = [&](auto right, Span part, bool in_place) LINCLASS_INLINE_LAMBDA {
       const WithSizes<T, Sink<T>> both{sink.after(at).from(0, part.first),
                                        sizes.after(at).from(0, part.first),
-                                       operand.feature_scale + at, in_place ? 8 * kCacheLine : 0};
+                                       operand.feature_scale + at, in_place ? lead : 0};
       sized_outer_product(operand.rows.from(0, at), odd, right, part.count, features.count, ahead,
                           both);
     };
