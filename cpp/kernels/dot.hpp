@@ -152,7 +152,8 @@ LINCLASS_INLINE Vec<T> dot_with_pooled_size(Block<const T> rows, const T* line, 
       if (i % (kCacheLine / kVectorBytes) == 0) ahead.step();
       const Vec<T> left = held(fetch(row));
       sums[i] = multiply_add(left, right, sums[i]);
-      largest[i % 2] = Larger{}(Ints<T>(absolute(left)), largest[i % 2]);
+      // Left to itself, GCC makes a tree of these and spills the sums.
+      largest[i % 2] = held(Larger{}(Ints<T>(absolute(left)), largest[i % 2]));
     }
     sizes = multiply_add(Vec<T>(Larger{}(largest[0], largest[1])), fetch(scale), sizes);
   });
