@@ -8,6 +8,7 @@ namespace linclass {
 namespace {
 
 constexpr int kRowLanes = kLanes<float>;
+constexpr int kVectorsInLine = kCacheLine / kVectorBytes;
 
 /// The length of a scaled row, and the most that rounding can make of it.
 constexpr float kWordRowLength = 32000;
@@ -84,7 +85,7 @@ struct WordRounder {
     for_each_vector<float>(screen.features, [&](Index at, auto fetch) LINCLASS_INLINE_LAMBDA {
       const F32 gains = kGains ? fetch(gain) : F32{};
       for_each_row(rows.data + at, [&](int i, const float* row) LINCLASS_INLINE_LAMBDA {
-        if (i % 2 == 0) ahead.step();
+        if (i % (2 * kVectorsInLine) == 0) ahead.step();
         const F32 value = gained(fetch(row - at), [&] { return gains; });
         squares[i] = multiply_add(value, value, squares[i]);
       });
@@ -96,21 +97,23 @@ struct WordRounder {
     const Index half = screen.second_half();
     WordPair* to = words.data;
     const Index stride = words.stride;
-    for_each_vector<float>(screen.features - half, [&](Index at,
-                                                       auto fetch) LINCLASS_INLINE_LAMBDA {
-      const F32 low_gains = kGains ? fetch(gain) : F32{};
-      const F32 high_gains = kGains ? fetch(gain + half) : F32{};
-      Vec<WordPair> square[kRowLanes];
-      for_each_row(rows.data + at, [&](int i, const float* row) LINCLASS_INLINE_LAMBDA {
-        ahead.step();
-        const F32 low = gained(fetch(row - at), [&] { return low_gains; });
-        const F32 high = gained(fetch(row - at + half), [&] { return high_gains; });
-        square[i] = to_pair(to_word(low, splat(row_scale[i])), to_word(high, splat(row_scale[i])));
-      });
-      transpose<Unzip, kRowLanes>(square);
-      LINCLASS_UNROLL
-      for (int i = 0; i < kRowLanes; ++i, to = stepped(to, stride)) store(to, square[i]);
-    });
+    for_each_vector<float>(
+        screen.features - half, [&](Index at, auto fetch) LINCLASS_INLINE_LAMBDA {
+          const F32 low_gains = kGains ? fetch(gain) : F32{};
+          const F32 high_gains = kGains ? fetch(gain + half) : F32{};
+          F32 square[kRowLanes];  // GCC takes three instructions to shuffle integers this way.
+          for_each_row(rows.data + at, [&](int i, const float* row) LINCLASS_INLINE_LAMBDA {
+            if (i % kVectorsInLine == 0) ahead.step();
+            const F32 low = gained(fetch(row - at), [&] { return low_gains; });
+            const F32 high = gained(fetch(row - at + half), [&] { return high_gains; });
+            square[i] =
+                F32(to_pair(to_word(low, splat(row_scale[i])), to_word(high, splat(row_scale[i]))));
+          });
+          transpose<Unzip, kRowLanes>(square);
+          LINCLASS_UNROLL
+          for (int i = 0; i < kRowLanes; ++i, to = stepped(to, stride))
+            store(to, Vec<WordPair>(square[i]));
+        });
     add_bias(scale);
   }
 };
@@ -125,8 +128,8 @@ LINCLASS_NOINLINE Prefetcher round_to_words(const WordScreen& screen, const Inpu
   const auto rounder = [&](Index first) LINCLASS_INLINE_LAMBDA {
     return WordRounder<kGains>{screen, words.from(0, first), scratch.lengths + first};
   };
-  const Index vectors = rows.count * features.count / kRowLanes;
-  Prefetcher ahead = following_rows(input, rows, vectors + later_steps);
+  const Index cache_lines = rows.count * features.count / kRowLanes / kVectorsInLine;
+  Prefetcher ahead = following_rows(input, rows, cache_lines + later_steps);
   if (rounds_by_columns(input, kRowLanes)) {
     const Block<const float> columns = load_columns(input, rows, features, scratch.block, ahead);
     for (Index first = 0; first < rows.count; first += kRowLanes)
