@@ -66,6 +66,22 @@ def test_a_row_has_the_same_bits_in_any_batch(isa, dtype, classes):
                 assert_same(call(LAYOUTS[layout](X)), whole, (features, layout))
 
 
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("features", [5, 8, 12, 20, 50])
+def test_binary_scores_do_not_depend_on_the_size_of_other_rows(isa, dtype, features):
+    """Rows share a size until one is in doubt, so they come ever nearer to the boundary."""
+    rng = np.random.default_rng(features)
+    X, weights = rng.standard_normal((640, features)), rng.standard_normal(features).astype(dtype)
+    nearness = np.geomspace(1, np.finfo(dtype).eps, len(X))
+    X -= np.outer((1 - nearness) * (X @ weights), weights) / (weights @ weights)
+    X = X.astype(dtype)
+    X[5::96] *= 1000
+    X[40] *= np.finfo(dtype).max / 100
+    model = lc.BinaryClassifier(weights)
+    for call in (model.decision_function, model.distance):
+        assert_same(in_pieces(call, X, 32), row_by_row(call, X))
+
+
 @pytest.mark.parametrize(("features", "classes"), [(5, 3), (100, 1), (100, 7), (40, 90)])
 def test_threads_change_no_bit(isa, threads, features, classes):
     X, weights, bias = hard.problem(hard.boundary, (101, features, classes), hard.TYPE_PAIRS[0])

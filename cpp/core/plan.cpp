@@ -222,7 +222,7 @@ Plan make_plan(const Input& input, Index classes, const TileShape& shape, Purpos
 
   plan.pools_sizes = plan.method == Method::chain_classes
                          ? purpose.only_safety && features <= kBlockBytes >> size_shift
-                         : classes == 1 && !purpose.repeatable && plan.method == Method::dot_rows &&
+                         : classes == 1 && plan.method == Method::dot_rows &&
                                features <= (has_few_registers(shape) ? 3 : 4) * shape.lanes;
   plan.reads_as_stored = reads_as_stored(plan, input, classes, shape);
 

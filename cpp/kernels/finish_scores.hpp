@@ -46,6 +46,36 @@ LINCLASS_NOINLINE void settle_sign(T& value, Index row, Index c, const double* t
   value = exact.to<T>();
 }
 
+/// Whether a distance has neither underflowed nor overflowed.
+template <class V>
+LINCLASS_INLINE auto is_normal(V distance) {
+  using T = LaneOf<V>;
+  return (absolute(distance) > std::numeric_limits<T>::min()) & (absolute(distance) < kInfinity<T>);
+}
+
+/// The usual tile of one class, without a branch for each vector. Writes its values to `out`, if
+/// given, and leaves the tile as it is. False if any is in doubt.
+template <bool kDistance, class T>
+LINCLASS_INLINE bool pass_clear_line(const Tile<T>& tile, T norm, T* out) {
+  const Index rows = tile.rows.count;
+  const T scale = tile.class_error[0];
+  Ints<T> all_clear = ~Ints<T>{};
+  for_each_vector<T>(rows, [&](Index at, auto /*fetch*/) LINCLASS_INLINE_LAMBDA {
+    Vec<T> values = load(tile.scores.data + at);
+    Ints<T> clear = (load(tile.row_size + at) < tile.size_limit) &
+                    (tile.error_factor * load(tile.row_error + at) * scale < absolute(values));
+    if constexpr (kDistance) {
+      values /= norm;
+      clear &= is_normal(values);
+    }
+    all_clear &= clear | ~RowStrip<T>{nullptr, rows, 0}.existing(at);
+    if (out == nullptr) return;
+    if (at + kLanes<T> <= rows) return store(out + at, values);
+    store_first(out + at, values, rows - at);
+  });
+  return not_less(Vec<T>(~all_clear), splat(T{1})) == 0;
+}
+
 /// Turns scores into distances. Division would be the slowest step of a model with many classes.
 template <class T>
 struct OverNorm {
@@ -75,6 +105,11 @@ LINCLASS_NOINLINE void settle_signs(const Job<T>& job, const Tile<T>& shared,
                                     const Scratch<T>& scratch, const double* threshold, bool stores,
                                     Referee<T>& referee) {
   const Tile<T> tile = shared;  // A copy can stay in registers.
+  if (tile.classes == 1 && tile.lanes_along_rows && (stores || !kDistance) &&
+      pass_clear_line<kDistance>(
+          tile, kDistance ? *job.model.norm : 1,
+          stores ? values_from<T>(job.request, tile.rows.first, 1) : nullptr))
+    return;
   using V = Vec<T>;
   const T* class_error = tile.class_error;
   const auto over_norm = kDistance
@@ -92,8 +127,7 @@ LINCLASS_NOINLINE void settle_signs(const Job<T>& job, const Tile<T>& shared,
       Ints<T> clear = is_clear(scores, at);
       if constexpr (kDistance) {
         const V distance = over_norm(strip, scores, at);
-        clear &= (absolute(distance) > std::numeric_limits<T>::min()) &
-                 (absolute(distance) < kInfinity<T>);
+        clear &= is_normal(distance);
         result.put(at, V(Ints<T>(distance) | ~clear));
       } else if (moves) {
         result.put(at, scores);

@@ -45,13 +45,16 @@ LINCLASS_INLINE void for_each_row_block(const Product<T>& product, Span rows, Mu
   }
 }
 
-/// For one class, until pooled sizes leave a score in doubt. Returns how many rows it did.
+/// For one class, until pooled sizes leave a score in doubt. Returns how many rows it did. Their
+/// own sizes would leave none in doubt either, so no result depends on the rows beside it.
 template <class T>
 LINCLASS_NOINLINE Index multiply_pooling_sizes(const Product<T>& product, Block<const T> block,
                                                Index rows, Prefetcher& prefetcher) {
   const Operand<T> operand = product.operand;
   const T bias = product.bias != nullptr ? *product.bias : 0;
-  const T factor = error_factor<T>(product.plan.chain) * operand.class_scale[0];
+  constexpr T kSlack = 1.001F;  // A row's own size is rounded differently.
+  const T factor = kSlack * error_factor<T>(product.plan.chain) * operand.class_scale[0];
+  const Vec<T> limit = splat(operand.size_limit / kSlack);
   T* scores = product.scores.data;
   T* sizes = product.sizes;
   Prefetcher ahead = prefetcher;
@@ -63,7 +66,7 @@ LINCLASS_NOINLINE Index multiply_pooling_sizes(const Product<T>& product, Block<
                              operand.features, size, ahead) +
         bias;
     size += operand.size_floor;
-    if (not_less(factor * size, absolute(score)) != 0) break;
+    if ((not_less(factor * size, absolute(score)) | not_less(size, limit)) != 0) break;
     store(scores + first, score);
     store(sizes + first, size);
   }
