@@ -132,6 +132,10 @@ Index best_tile_rows(const Plan& plan, const Input& input, Index classes, const 
       // Short tiles let the copying of separate columns overlap with fetching them.
       if (input.layout == Layout::columns && input.features > 4)
         return std::max(panel_rows, Index{512} / shape.element_size);
+      // What is read in one pass need not stay in the cache.
+      if (is_column_major(input) && input.features <= kColumnStreams &&
+          classes <= kMostOnePassClasses && columns_in_place(plan, input, shape))
+        return rows_within(kLevel1Bytes, score_bytes + shape.element_size, 2 * panel_rows);
       // Long runs down each column suit the memory; a transposed block has to stay in the cache.
       if (!is_column_major(input) || input.features <= kColumnStreams)
         return rows_within(kLevel1Bytes, block_bytes + score_bytes, panel_rows);
