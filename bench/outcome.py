@@ -26,7 +26,7 @@ class Speedup:
     over: tuple[str, ...] = ()
     or_near_floor: bool = False
 
-    def judge(self, outcome: "Outcome") -> Verdict:
+    def judge(self, outcome: Outcome) -> Verdict:
         whom = "/".join(self.over) or "fastest"
         speedup = outcome.speedup(self.over)
         slower = self.ratio < 1
@@ -44,7 +44,7 @@ class Speedup:
 class TimeLimit:
     seconds: float
 
-    def judge(self, outcome: "Outcome") -> Verdict:
+    def judge(self, outcome: Outcome) -> Verdict:
         return Verdict(f"under {self.seconds * 1000:g} ms", outcome.times[OURS] < self.seconds)
 
 

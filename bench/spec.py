@@ -95,7 +95,7 @@ class Spec:
             self.features * self.classes * itemsize,
         )
 
-    def adapted(self) -> "Spec":
+    def adapted(self) -> Spec:
         """The nearest spec on which the call is defined."""
         spec = self
         if self.call == "distance":

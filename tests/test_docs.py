@@ -1,5 +1,6 @@
 """The docs' Python runs and prints what it says, their links lead somewhere, and none lags."""
 
+import inspect
 import re
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import linclass as lc
+from linclass import plots
 
 ROOT = Path(__file__).parents[1]
 README = ROOT / "README.md"
@@ -77,6 +79,15 @@ def test_the_reference_has_every_public_name():
             names |= {m for m in dir(public_class) if m[0] != "_" and m not in inherited}
     code = " ".join(re.findall(r"`([^`\n]+)`", text_of(ROOT / "docs/reference.md")))
     assert names - set(re.findall(r"\w+", code)) == set()
+
+
+def test_signatures_can_be_inspected():
+    public = [getattr(lc, name) for name in lc.__all__]
+    public += [getattr(plots, name) for name in plots.__all__]
+    for owner in filter(inspect.isclass, public.copy()):
+        public += [member for _, member in inspect.getmembers(owner)]
+    for function in filter(inspect.isfunction, public):
+        assert isinstance(inspect.signature(function), inspect.Signature)
 
 
 def test_the_versions_agree():

@@ -112,7 +112,7 @@ def test_version_1_still_opens(kind):
         objects(("a", (1, 2)), 1j),
         objects(decimal.Decimal("0.10"), fractions.Fraction(1, 3)),
         objects(datetime.date(2020, 2, 29), uuid.UUID(int=5)),
-        *([np.array(["a", "bb"], "T")] if hasattr(np.dtypes, "StringDType") else []),
+        np.array(["a", "bb"], "T"),
     ],
     ids=lambda classes: ascii(classes.tolist()),
 )

@@ -68,10 +68,15 @@ def test_tensors_that_cannot_be_read(torch):
         (torch.ones(2).to_sparse(), "sparse"),
         (torch.ones(2, dtype=torch.complex64).conj(), "complex"),
         (torch.ones(2).to(torch.float8_e4m3fn), "float8_e4m3fn"),
-        (OnlyDLPack(torch.ones(2, dtype=torch.bfloat16)), "through DLPack"),
+        (OnlyDLPack(torch.ones(2, requires_grad=True)), "through DLPack"),
     ]:
         with pytest.raises(TypeError, match=message):
             lc.predict(X, [1, 2])
+
+
+def test_bfloat16_through_dlpack(torch):
+    pytest.importorskip("ml_dtypes")
+    assert_scores_like(OnlyDLPack(torch.tensor(DENSE, dtype=torch.bfloat16)), DENSE, np.float32)
 
 
 def test_dlpack(isa):

@@ -1,5 +1,5 @@
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
-find_package(pybind11 3.0 CONFIG REQUIRED)
+find_package(Python 3.14 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+find_package(pybind11 3.1 CONFIG REQUIRED)
 
 pybind11_add_module(_linclass NO_EXTRAS
   engine.cpp functions.cpp module.cpp predictor.cpp result.cpp runtime.cpp source.cpp)

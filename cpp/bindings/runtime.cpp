@@ -1,7 +1,5 @@
 #include "bindings/runtime.hpp"
 
-#include <thread>
-
 #include "core/thread_pool.hpp"
 
 namespace linclass::python {
@@ -24,18 +22,8 @@ int thread_limit() {
   return threads > 1 && settings.within_affinity ? std::min(threads, allowed_cpus()) : threads;
 }
 
-void WithoutGil::reacquire() {
-  try {
-    PyEval_RestoreThread(thread_);
-  } catch (...) {
-    // Before 3.14, Python ends a daemon thread here by unwinding its stack, which workers may
-    // still be using. The process is about to exit, so wait for that, as later versions do.
-    for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
-  }
-}
-
 bool WithoutGil::check_signals() {
-  reacquire();
+  PyEval_RestoreThread(thread_);
   const bool raised = PyErr_CheckSignals() != 0;
   thread_ = PyEval_SaveThread();
   return raised;

@@ -29,14 +29,12 @@ class WithoutGil {
   WithoutGil() : thread_(PyEval_SaveThread()) {}
   WithoutGil(const WithoutGil&) = delete;
   WithoutGil& operator=(const WithoutGil&) = delete;
-  ~WithoutGil() { reacquire(); }
+  ~WithoutGil() { PyEval_RestoreThread(thread_); }
 
   /// Takes the GIL for long enough to run signal handlers. True if one raised.
   bool check_signals();
 
  private:
-  void reacquire();
-
   PyThreadState* thread_;
 };
 

@@ -2,11 +2,11 @@
 
 import sys
 from collections.abc import Iterable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-Array: TypeAlias = "np.ndarray[Any, np.dtype[Any]]"
+type Array = np.ndarray[Any, np.dtype[Any]]
 
 # NumPy has no bfloat16. The extension reads this record as one.
 BFLOAT16 = np.dtype([("linclass.bfloat16", np.uint16)])
@@ -43,7 +43,7 @@ def refuse_masked(values: object, name: str) -> None:
         raise TypeError(f"{name} is a masked array; fill or drop the masked values first")
 
 
-def real_view(array: Array) -> "Array | None":
+def real_view(array: Array) -> Array | None:
     """The array as the extension reads it, or None if it does not hold real numbers."""
     dtype = array.dtype
     if (dtype.kind in "fiub" and dtype.char != "g" and dtype.isbuiltin != 2) or dtype == BFLOAT16:

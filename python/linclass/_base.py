@@ -34,7 +34,7 @@ def _with_object_labels(entry: Entry, classes: Array) -> Entry:
     return labelled
 
 
-def _score_block(op: str, k: tuple[int, ...], model: "LinearModel", block: object) -> Any:
+def _score_block(op: str, k: tuple[int, ...], model: LinearModel, block: object) -> Any:
     return model._score(op, block, None, *k)
 
 
@@ -65,7 +65,7 @@ class LinearModel(Predictor):
         ties: str,
         link: str | None,
         feature_names: object,
-        threshold: "Array | None" = None,
+        threshold: Array | None = None,
     ) -> None:
         self._refuse_rebuilding()
         binary = Kind.binary == self._KIND
@@ -140,19 +140,19 @@ class LinearModel(Predictor):
         """Weights and biases: C(D + 1), or D + 1 if binary."""
         return self._weights.size + self._bias.size
 
-    def decision_function(self, X: object, out: "Array | None" = None) -> Any:
+    def decision_function(self, X: object, out: Array | None = None) -> Any:
         """The scores: (N, C), or (N,) if binary. A threshold does not move them."""
         return self._score("scores", X, out)
 
-    def depth(self, X: object, out: "Array | None" = None) -> Any:
+    def depth(self, X: object, out: Array | None = None) -> Any:
         """How far each row must move to change its label; infinite if nothing can change it."""
         return self._score("depth", X, out)
 
-    def predict_proba(self, X: object, out: "Array | None" = None) -> Any:
+    def predict_proba(self, X: object, out: Array | None = None) -> Any:
         """Probabilities by the model's link, one column for each of `classes`."""
         return self._score("probabilities", X, out)
 
-    def predict_log_proba(self, X: object, out: "Array | None" = None) -> Any:
+    def predict_log_proba(self, X: object, out: Array | None = None) -> Any:
         """Their logarithms, which stay accurate where the probabilities underflow."""
         return self._score("log_probabilities", X, out)
 

@@ -1,12 +1,12 @@
 """The wording of what the extension refuses."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from ._linclass import Refusal
 
-Shape: TypeAlias = tuple[int, ...]
+type Shape = tuple[int, ...]
 
 _FIXED = {
     "input_not_finite": "X has NaN or infinity in row {}",

@@ -25,7 +25,7 @@ _NUMPY_KINDS = "biufcmMSU"
 
 
 def encode(classes: NDArray[Any]) -> dict[str, Any]:
-    """Describe an array of objects or of NumPy 2's variable-width strings."""
+    """Describe an array of objects or of NumPy's variable-width strings."""
     if classes.dtype.kind not in "OT":
         raise _cannot_hold(f"labels of type {classes.dtype}")
     return {"dtype": classes.dtype.kind, "labels": [_encode(label) for label in classes]}
@@ -36,8 +36,7 @@ def decode(description: Any) -> NDArray[Any]:
     match description:
         case {"dtype": "O" | "T" as kind, "labels": list(labels)}:
             classes = np.fromiter(map(_decode, labels), dtype=object, count=len(labels))
-            has_string_type = hasattr(np.dtypes, "StringDType")
-            return classes.astype("T") if kind == "T" and has_string_type else classes
+            return classes.astype("T") if kind == "T" else classes
     raise ValueError("the classes in the description are not a list of labels with a dtype")
 
 

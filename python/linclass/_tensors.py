@@ -24,7 +24,7 @@ def tensor_view(tensor: Any, name: str) -> Array:
     try:
         return np.from_dlpack(tensor)
     except (BufferError, RuntimeError) as error:
-        # NumPy's DLPack has no bfloat16, and before NumPy 2 no read-only memory.
+        # NumPy's DLPack has no bfloat16 until ml_dtypes is imported.
         if hasattr(tensor, "__array__"):
             return np.asarray(tensor)
         raise TypeError(f"{name} cannot be read through DLPack: {error}") from None

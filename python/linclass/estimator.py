@@ -20,7 +20,7 @@ from linclass.importers.sklearn.step import Step
 __all__ = ["AcceleratedClassifier", "accelerate"]
 
 
-def accelerate(estimator: Any) -> "AcceleratedClassifier":
+def accelerate(estimator: Any) -> AcceleratedClassifier:
     """Wrap a scikit-learn classifier or pipeline so that it predicts with linclass.
 
     If `estimator` is fitted, the result is ready to predict, from a copy of it. Otherwise fit the
@@ -125,7 +125,7 @@ class AcceleratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         if _is_table(features):
             try:
                 result = getattr(self.model_, method)(features)
-            except (TypeError, ValueError):
+            except TypeError, ValueError:
                 pass
             else:
                 convert = self._to_indicator if method == "predict" else None

@@ -63,17 +63,17 @@ def _lazily(score: Callable[..., Any], parameters: object, X: object, out: objec
     return score_lazily(score, parameters, X, out)
 
 
-def scores(X: object, weights: object, bias: object = None, out: "Array | None" = None) -> Any:
+def scores(X: object, weights: object, bias: object = None, out: Array | None = None) -> Any:
     """`X @ weights.T + bias`: (N, C) for weights (C, D), and (N,) for weights (D,)."""
     return _score(_linclass.scores, X, weights, bias, out)
 
 
-def predict(X: object, weights: object, bias: object = None, out: "Array | None" = None) -> Any:
+def predict(X: object, weights: object, bias: object = None, out: Array | None = None) -> Any:
     """Exact labels: the first best class for weights (C, D); +1 or -1 for (D,), with 0 as +1."""
     return _score(_linclass.predict, X, weights, bias, out)
 
 
-def distance(X: object, weights: object, bias: object = None, out: "Array | None" = None) -> Any:
+def distance(X: object, weights: object, bias: object = None, out: Array | None = None) -> Any:
     """The signed distance to the hyperplane where a score is 0, for each row of weights."""
     return _score(_linclass.distance, X, weights, bias, out)
 
@@ -89,7 +89,7 @@ def _explain_reduction(
     return explain(refusal, values, (), out)
 
 
-def argmax(scores: object, out: "Array | None" = None) -> Any:
+def argmax(scores: object, out: Array | None = None) -> Any:
     """The int64 index of the first largest score of each row. NaN is an error."""
     try:
         try:
@@ -126,7 +126,7 @@ def _argmax_by_numpy(scores: Array, out: Any) -> Any:
     return result[()] if out is None else out
 
 
-def sign(values: object, out: "Array | None" = None) -> Any:
+def sign(values: object, out: Array | None = None) -> Any:
     """int64 +1 or -1 for each value; 0.0 and -0.0 give +1. NaN is an error."""
     try:
         result = _linclass.sign(values, out)

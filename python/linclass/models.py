@@ -1,5 +1,8 @@
 """The classifiers."""
 
+# Otherwise `inspect.signature` would look for the names that only type checkers import.
+from __future__ import annotations
+
 import operator
 from typing import TYPE_CHECKING, Any, Self
 
@@ -65,7 +68,7 @@ class MulticlassClassifier(LinearModel):
         labels, values = self._score(op, X, None, k)
         return labels, values
 
-    def reduced(self) -> "MulticlassClassifier":
+    def reduced(self) -> MulticlassClassifier:
         """The float64 model with the score of the last class that can win taken from all scores."""
         from .geometry.forms import reduced
 
@@ -84,19 +87,19 @@ class MulticlassClassifier(LinearModel):
 
         return cls(*with_zero_class(weights, bias), **keywords)
 
-    def to_binary(self, positive: object = ...) -> "BinaryClassifier":
+    def to_binary(self, positive: object = ...) -> BinaryClassifier:
         """The float64 difference of two classes. The second is positive unless one is named."""
         from .geometry.forms import to_binary
 
         return to_binary(self, positive)
 
-    def boundary(self, label_i: object, label_j: object) -> "Hyperplane":
+    def boundary(self, label_i: object, label_j: object) -> Hyperplane:
         """Where two classes score the same. It is positive on the side of the first."""
         from .geometry.hyperplane import between
 
         return between(self, label_i, label_j)
 
-    def region(self, label: object) -> "ConvexRegion":
+    def region(self, label: object) -> ConvexRegion:
         """The polyhedron in which `label` is predicted."""
         from .geometry import ConvexRegion
 
@@ -121,7 +124,7 @@ class _ThresholdModel(LinearModel):
 
     def _set_thresholds(
         self, rows: int, score: object, probability: object, link: str | None
-    ) -> "Array | None":
+    ) -> Array | None:
         """Return the thresholds on the score, if any were given."""
         self._refuse_rebuilding()
         if score is not None and probability is not None:
@@ -138,7 +141,7 @@ class _ThresholdModel(LinearModel):
         self._threshold = _parameters.frozen(np.zeros(rows) if threshold is None else threshold)
         return threshold
 
-    def _public(self, per_row: "Array | None") -> Any:
+    def _public(self, per_row: Array | None) -> Any:
         return per_row
 
     @property
@@ -156,7 +159,7 @@ class _ThresholdModel(LinearModel):
         """The threshold in force, on the score."""
         return self._public(self._threshold)
 
-    def distance(self, X: object, out: "Array | None" = None) -> Any:
+    def distance(self, X: object, out: Array | None = None) -> Any:
         """The signed distance to the boundary, `(score - threshold) / ||weights||`."""
         return self._score("distance", X, out)
 
@@ -192,7 +195,7 @@ class BinaryClassifier(_ThresholdModel):
         classes = (-1, 1) if classes is None else classes
         super().__init__(row, bias, classes, ties, link, feature_names, threshold)
 
-    def _public(self, per_row: "Array | None") -> Any:
+    def _public(self, per_row: Array | None) -> Any:
         return None if per_row is None else float(per_row[0])
 
     @property
@@ -206,13 +209,13 @@ class BinaryClassifier(_ThresholdModel):
 
         return to_multiclass(self)
 
-    def boundary(self) -> "Hyperplane":
+    def boundary(self) -> Hyperplane:
         """Where the score equals the threshold. It is positive on the side of `classes[1]`."""
         from .geometry.hyperplane import at_threshold
 
         return at_threshold(self, 0)
 
-    def region(self, label: object) -> "ConvexRegion":
+    def region(self, label: object) -> ConvexRegion:
         """The half-space in which `label` is predicted."""
         return self.to_multiclass().region(label)
 
@@ -249,7 +252,7 @@ class MultilabelClassifier(_ThresholdModel):
         threshold = self._set_thresholds(len(matrix), score_threshold, probability_threshold, link)
         super().__init__(matrix, bias, classes, ties, link, feature_names, threshold)
 
-    def boundary(self, label: object) -> "Hyperplane":
+    def boundary(self, label: object) -> Hyperplane:
         """Where the score of one label equals its threshold."""
         from .geometry.classes import index_of
         from .geometry.hyperplane import at_threshold

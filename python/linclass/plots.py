@@ -1,5 +1,8 @@
 """Pictures of a model's geometry. They need Matplotlib, draw on `ax` and return it."""
 
+# Otherwise `inspect.signature` would look for the names that only type checkers import.
+from __future__ import annotations
+
 import operator
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -35,8 +38,8 @@ def plot_regions(
     through: object = None,
     limits: object = None,
     paths: object = None,
-    ax: "Axes | None" = None,
-) -> "Axes":
+    ax: Axes | None = None,
+) -> Axes:
     """Draw each region as a polygon in the plane of two `features`, by position or name.
 
     With more features, the others keep their values in the point `through`. The rows of `X` are
@@ -75,8 +78,8 @@ def plot_regions(
 
 
 def plot_depth(
-    model: Classifier, X: object, y: object = None, *, bins: Any = 30, ax: "Axes | None" = None
-) -> "Axes":
+    model: Classifier, X: object, y: object = None, *, bins: Any = 30, ax: Axes | None = None
+) -> Axes:
     """Draw a histogram of depth for each class: the labels `y`, or else the predictions."""
     classes = _class_indices(_multiclass(model), X, y)
     return _histograms(model.depth(X), "depth", classes, model.classes, bins, ax)
@@ -88,8 +91,8 @@ def plot_distance(
     y: object = None,
     *,
     bins: Any = 30,
-    ax: "Axes | None" = None,
-) -> "Axes":
+    ax: Axes | None = None,
+) -> Axes:
     """Draw a histogram of signed distance for each class: the labels `y`, or else the sides."""
     if isinstance(boundary, BinaryClassifier):
         labels, classes = boundary.classes, _class_indices(boundary, X, y)
@@ -108,8 +111,8 @@ def plot_distance(
 
 
 def _histograms(
-    values: Any, name: str, classes: Array, labels: Array, bins: Any, ax: "Axes | None"
-) -> "Axes":
+    values: Any, name: str, classes: Array, labels: Array, bins: Any, ax: Axes | None
+) -> Axes:
     values = np.atleast_1d(np.asarray(values, np.float64))
     finite = np.isfinite(values)
     edges = np.histogram_bin_edges(values[finite], bins)
@@ -210,7 +213,7 @@ def _class_indices(model: Classifier, X: object, y: object) -> Array:
     return np.array([index_of(model, label) for label in distinct], int)[inverse]
 
 
-def _axes(ax: "Axes | None") -> "Axes":
+def _axes(ax: Axes | None) -> Axes:
     return ax or require("matplotlib.pyplot", extra="plot").subplots()[1]
 
 
@@ -228,7 +231,7 @@ def _literal(text: object) -> str:
     return str(text).replace("$", r"\$")
 
 
-def _legend(ax: "Axes", labels: Array, colours: Array) -> None:
+def _legend(ax: Axes, labels: Array, colours: Array) -> None:
     if 0 < len(labels) <= _MOST_LEGEND_ENTRIES:
         patch = require("matplotlib.patches", extra="plot").Patch
         handles = [patch(facecolor=(*colour, _FILL), edgecolor=colour) for colour in colours]

@@ -31,14 +31,14 @@ def shortcut_for(kind: type) -> Callable[[Any, Names], object] | None:
     return next((shortcut for name, shortcut in known.items() if is_from(kind, *name)), None)
 
 
-def _unless_rounded(mixed: Array) -> "Array | None":
+def _unless_rounded(mixed: Array) -> Array | None:
     """Numbers of several types in one array, unless an integer may have lost digits there."""
     if mixed.dtype.kind not in "fiub" or mixed.size == 0:
         return None
     return mixed if mixed.dtype.char != "d" or np.abs(mixed).max() < 2.0**53 else None
 
 
-def _row(values: Sequence[object]) -> "Array | None":
+def _row(values: Sequence[object]) -> Array | None:
     if not values or not isinstance(values[0], float | int | np.generic):
         return None
     try:
@@ -104,7 +104,7 @@ def _arrow_row(X: Any, wanted: Names) -> object:
     batch = X.to_batches()[0] if hasattr(X, "to_batches") else X
     try:
         row = batch.to_tensor().to_numpy()
-    except (TypeError, NotImplementedError):  # nulls, booleans, text
+    except TypeError, NotImplementedError:  # nulls, booleans, text
         return None
     # Arrow would wrap uint64 around to join it with signed integers.
     return _unless_rounded(row) if len(row) == 1 and row.dtype.kind == "f" else None

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._arrays import Array
 
-Names: TypeAlias = tuple[str, ...] | None
+type Names = tuple[str, ...] | None
 
 _NAMES_SHOWN = 8
 
@@ -25,14 +25,14 @@ class Encoded:
     def __len__(self) -> int:
         return len(self._rows)
 
-    def __getitem__(self, rows: slice) -> "Encoded":
+    def __getitem__(self, rows: slice) -> Encoded:
         return Encoded(self.dtype, self._rows[rows], self._decode)
 
     def decoded(self) -> Array:
         return self._decode(self._rows)
 
 
-Chunk: TypeAlias = "Array | Encoded"
+type Chunk = Array | Encoded
 
 
 class Table(NamedTuple):

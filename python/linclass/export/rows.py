@@ -27,7 +27,7 @@ class Rows:
     link: str | None
 
     @classmethod
-    def of(cls, model: LinearModel) -> "Rows":
+    def of(cls, model: LinearModel) -> Rows:
         kind: Literal["multiclass", "binary", "multilabel"]
         threshold: float | NDArray[Any]
         if isinstance(model, MulticlassClassifier):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -14,8 +14,8 @@ from .._sparse import readable
 from ..models import MulticlassClassifier
 
 # One array for each result. None, as from the extension, means that X has to be converted.
-Results: TypeAlias = "tuple[Any, ...] | None"
-Step: TypeAlias = Callable[[MulticlassClassifier, Any], Results]
+type Results = tuple[Any, ...] | None
+type Step = Callable[[MulticlassClassifier, Any], Results]
 
 # For steps that keep a few numbers for each row.
 MANY_ROWS = 1 << 16

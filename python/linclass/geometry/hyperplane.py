@@ -56,11 +56,11 @@ class Hyperplane:
     def ties(self) -> str:
         return "positive" if self._pair.ties == "last" else "negative"
 
-    def side(self, X: object, out: "Array | None" = None) -> Any:
+    def side(self, X: object, out: Array | None = None) -> Any:
         """Exactly: int64 +1 on the side that `normal` points to, and -1 on the other."""
         return (self._binary or self._pair).predict(X, out)
 
-    def distance(self, X: object, out: "Array | None" = None) -> Any:
+    def distance(self, X: object, out: Array | None = None) -> Any:
         """The signed distance of each row. Its sign is exact."""
         if self._binary is not None:
             return self._binary.distance(X, out)

@@ -91,7 +91,7 @@ def _implied(A: Array, b: Array, corner: Array) -> Array:
     return implied
 
 
-def _room(A: Array, b: Array, among: "Array | None" = None) -> tuple[int, Array]:
+def _room(A: Array, b: Array, among: Array | None = None) -> tuple[int, Array]:
     """The sign of the most slack that all rows, or those `among`, can have at one point.
 
     It is 0 if that is within rounding of none. Also gives a mask of the rows that limit it.

@@ -94,7 +94,7 @@ class Affine:
             np.add.at(products.T, self.source[is_input], scaled.T[is_input])
         return self._from_matrix(products, matrix @ self.offset)
 
-    def add(self, other: "Affine") -> Self:
+    def add(self, other: Affine) -> Self:
         """Return the sum with another function of the same input."""
         return self._from_matrix(self.matrix() + other.matrix(), self.offset + other.offset)
 
@@ -119,7 +119,7 @@ class Affine:
         narrow = self.identity(len(kept), list(kept))
         return narrow._from_matrix(self.matrix()[:, list(kept.values())], self.offset)
 
-    def equals(self, other: "Affine") -> bool:
+    def equals(self, other: Affine) -> bool:
         return self is other or (
             np.array_equal(self.offset, other.offset)
             and np.array_equal(self.matrix(), other.matrix())

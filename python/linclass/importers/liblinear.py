@@ -4,7 +4,6 @@ import math
 import os
 import re
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,8 +26,7 @@ _HEADER_KEYS = ("solver_type", "nr_class", "label", "nr_feature", "bias", "rho")
 _INTEGER = re.compile(r"[-+]?[0-9]{1,10}")
 _DECIMAL = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 
-_Line = tuple[int, list[str]]  # its number and its words
-_Number = TypeVar("_Number", int, float)
+type _Line = tuple[int, list[str]]  # its number and its words
 
 
 def from_liblinear(
@@ -127,13 +125,13 @@ def _line(header: dict[str, _Line], key: str) -> _Line:
     return header[key]
 
 
-def _field(
-    header: dict[str, _Line], key: str, kind: type[_Number], count: int = 1
-) -> list[_Number]:
+def _field[Number: (int, float)](
+    header: dict[str, _Line], key: str, kind: type[Number], count: int = 1
+) -> list[Number]:
     return _numbers(_line(header, key), kind, count)
 
 
-def _numbers(line: _Line, kind: type[_Number], count: int) -> list[_Number]:
+def _numbers[Number: (int, float)](line: _Line, kind: type[Number], count: int) -> list[Number]:
     number, words = line
     if len(words) != count:
         raise ValueError(f"line {number} has {len(words)} numbers, expected {count}")
