@@ -31,7 +31,7 @@ def race(model: lc.MulticlassClassifier, title: str, X: NDArray[np.float32], cal
 def main() -> None:
     pixels, digits = load_digits(return_X_y=True)
     X_train, X, y_train, y = train_test_split(pixels.astype(np.float32), digits, random_state=0)
-    trained = LogisticRegression(C=0.01, max_iter=1000).fit(X_train, y_train)
+    trained = LogisticRegression(alpha=100, max_iter=1000).fit(X_train, y_train)
 
     model = lc.MulticlassClassifier(
         trained.coef_, trained.intercept_, classes=trained.classes_, link="softmax"

@@ -171,8 +171,8 @@ def test_in_a_pipeline_and_a_search():
     plain = make_pipeline(StandardScaler(), LogisticRegression())
     fast = make_pipeline(StandardScaler(), lc.accelerate(LogisticRegression()))
     values = [1e-4, 1.0]
-    expected = GridSearchCV(plain, {"logisticregression__C": values}, cv=3).fit(X, y)
-    actual = GridSearchCV(fast, {"acceleratedclassifier__estimator__C": values}, cv=3).fit(X, y)
+    expected = GridSearchCV(plain, {"logisticregression__alpha": values}, cv=3).fit(X, y)
+    actual = GridSearchCV(fast, {"acceleratedclassifier__estimator__alpha": values}, cv=3).fit(X, y)
     for key in ("mean_test_score", "rank_test_score"):
         np.testing.assert_array_equal(actual.cv_results_[key], expected.cv_results_[key])
     np.testing.assert_array_equal(lc.from_sklearn(actual).predict(X), expected.predict(X))

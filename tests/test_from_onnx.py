@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 
 pytest.importorskip("onnxruntime")
-pytest.importorskip("skl2onnx")
+pytest.importorskip("sklearn")
 
 import onnx
 import onnxruntime
-import skl2onnx
 from onnx import helper, numpy_helper
 from sklearn import decomposition, naive_bayes, preprocessing, svm
 from sklearn.base import clone
@@ -23,13 +22,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 import linclass as lc
-from trained import assert_same_labels, damaged_copies, wine, wine_tags
+from trained import assert_same_labels, damaged_copies, import_skl2onnx, wine, wine_tags
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::sklearn.exceptions.ConvergenceWarning",
     "ignore::DeprecationWarning",
     "ignore::FutureWarning",
 )
+skl2onnx = import_skl2onnx()
 onnxruntime.disable_telemetry_events()
 
 

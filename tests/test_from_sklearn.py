@@ -72,7 +72,7 @@ def assert_imports(estimator, X, tolerance=1e-9, has_link=None):
 CLASSIFIERS = [
     LogisticRegression(),
     LogisticRegression(fit_intercept=False),
-    linear_model.LogisticRegressionCV(Cs=2, cv=2),
+    linear_model.LogisticRegressionCV(alphas=2, cv=2),
     LinearDiscriminantAnalysis(),
     LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.1),
     svm.LinearSVC(),
@@ -97,7 +97,7 @@ CLASSIFIERS = [
     OneVsRestClassifier(make_pipeline(StandardScaler(), LogisticRegression())),
     OneVsRestClassifier(CalibratedClassifierCV(svm.LinearSVC(), ensemble=False, cv=2)),
     OneVsRestClassifier(FixedThresholdClassifier(LogisticRegression(), threshold=0.9)),
-    GridSearchCV(LogisticRegression(), {"C": [0.01, 10]}, cv=2),
+    GridSearchCV(LogisticRegression(), {"alpha": [100, 0.1]}, cv=2),
     RandomizedSearchCV(svm.LinearSVC(), {"C": [0.01, 10]}, n_iter=2, cv=2, random_state=0),
     HalvingGridSearchCV(RidgeClassifier(), {"alpha": [0.1, 10]}, cv=2, random_state=0),
     CalibratedClassifierCV(svm.LinearSVC(), ensemble=False, cv=2),
@@ -119,6 +119,30 @@ def test_labels_keep_their_type(estimator, labels):
     X, y = wine(len(LABELS[labels]), labels)
     estimator = clone(estimator).fit(X, y)
     assert assert_imports(estimator, X).predict(X).dtype == estimator.predict(X).dtype
+
+
+@pytest.mark.parametrize(
+    ("method", "n_classes"), [("sigmoid", 2), ("temperature", 2), ("temperature", 3)]
+)
+@pytest.mark.parametrize(
+    "estimator", [LogisticRegression(), naive_bayes.MultinomialNB()], ids=short
+)
+def test_calibration_of_probabilities(estimator, method, n_classes):
+    X, y = wine(n_classes)
+    wrapper = CalibratedClassifierCV(estimator, ensemble=False, cv=2, method=method).fit(X, y)
+    assert_imports(wrapper, np.vstack([X, 200 * X - 100]), tolerance=1e-6)
+
+
+@pytest.mark.parametrize("method", ["sigmoid", "temperature"])
+def test_calibration_that_clipping_shows_in_has_no_link(method):
+    X, y = wine(2)
+    overconfident = LogisticRegression().fit(X, y)
+    overconfident.coef_ *= 8
+    overconfident.intercept_ *= 8
+    noisy = np.where(np.arange(len(y)) % 5, y, np.roll(y, 1))
+    wrapper = CalibratedClassifierCV(FrozenEstimator(overconfident), method=method).fit(X, noisy)
+    assert wrapper.predict_proba(200 * X - 100).min() > 1e-5
+    assert_imports(wrapper, np.vstack([X, 200 * X - 100]), has_link=False)
 
 
 def test_self_training():
@@ -446,6 +470,8 @@ def after(transformer):
         (CalibratedClassifierCV(svm.LinearSVC(), cv=2), "averages 2.*ensemble=False"),
         (CalibratedClassifierCV(svm.LinearSVC(), ensemble=False, method="isotonic"), "isotonic"),
         (CalibratedClassifierCV(naive_bayes.MultinomialNB(), ensemble=False), "probabilities"),
+        (CalibratedClassifierCV(LogisticRegression(), ensemble=False), "logits are not linear"),
+        (CalibratedClassifierCV(sgd("log_loss"), ensemble=False, method="temperature"), "logits"),
         (GridSearchCV(RidgeClassifier(), {"alpha": [1]}, cv=2, refit=False), "refit=False"),
         (OneVsRestClassifier(DecisionTreeClassifier()), r"estimators_\[0\]' \(DecisionTree"),
         (make_pipeline(StandardScaler(), DecisionTreeClassifier()), "'decisiontreeclassifier'"),

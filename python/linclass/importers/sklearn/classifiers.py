@@ -12,6 +12,7 @@ import numpy as np
 
 from linclass.importers.affine import Affine, check_expansion, concatenate
 from linclass.importers.rule import Rule
+from linclass.importers.sklearn.calibration import calibrated, only_member
 from linclass.importers.sklearn.linear import LINEAR_CLASSIFIERS
 from linclass.importers.sklearn.step import NotLinearError, Step
 from linclass.importers.sklearn.transformers import columns_read_by_name, fold
@@ -144,30 +145,9 @@ class Reader:
         return replace(rule, score_threshold=-cut if is_flipped else cut)
 
     def _calibration(self, step: Step, upstream: Affine | None) -> Rule:
-        member, *others = step.estimator.calibrated_classifiers_
-        if others:
-            raise step.refusal(
-                f"it averages {len(others) + 1} calibrated models, which is not linear; "
-                "fit it with ensemble=False"
-            )
-        if member.method not in ("sigmoid", "temperature"):
-            raise step.refusal(f"{member.method} calibration is not linear")
-        inner = step.child(member.estimator, "estimator")
-        rule = self.read(inner, upstream)
-        if not hasattr(inner.estimator, "decision_function"):
-            raise step.refusal("it calibrates probabilities, not scores, which is not linear")
-        if rule.kind == "multilabel" or len(member.classes) != len(inner.estimator.classes_):
-            raise step.refusal("its classes are not those of the estimator that it calibrates")
-
-        is_binary = rule.kind == "binary"
-        if member.method == "sigmoid":
-            slopes, shifts = zip(*((each.a_, each.b_) for each in member.calibrators), strict=True)
-            scores, link = rule.scores.times(slopes).plus(shifts).times(-1), "ovr"
-        else:
-            # Two classes get the softmax of [-s, s], which is the logistic function of 2s.
-            factor = float(member.calibrators[0].beta_) * (2 if is_binary else 1)
-            scores, link = rule.scores.times(factor), "softmax"
-        return Rule(rule.kind, scores, step.estimator.classes_, "logistic" if is_binary else link)
+        member = only_member(step)
+        rule = self.read(step.child(member.estimator, "estimator"), upstream)
+        return calibrated(step, member, rule)
 
     def _one_vs_rest(self, step: Step, upstream: Affine | None) -> Rule:
         wrapper = step.estimator

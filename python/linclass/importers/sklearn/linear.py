@@ -80,7 +80,6 @@ LINEAR_CLASSIFIERS: dict[str | None, Callable[[Step, Affine | None], Rule]] = {
     "LinearDiscriminantAnalysis": _logistic,
     "SGDClassifier": _sgd,
     "Perceptron": _by_score,
-    "PassiveAggressiveClassifier": _by_score,
     "LinearSVC": _by_score,
     "SVC": _libsvm,
     "NuSVC": _libsvm,

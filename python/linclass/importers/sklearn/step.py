@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from linclass._optional import require
 from linclass.importers.affine import Affine, check_expansion
 
-# Before this, LogisticRegression had other links and OneVsRestClassifier another tie rule.
-_OLDEST_SKLEARN = (1, 8)
+# Before this, CalibratedClassifierCV preferred an estimator's scores to its probabilities.
+_OLDEST_SKLEARN = (1, 10)
 
 # Wrappers that answer exactly as the estimator in this attribute does.
 _TRANSPARENT = {
