@@ -58,9 +58,12 @@ Index largest_workspace(const linclass_scorer& scorer) {
       Input by_columns = by_rows;
       by_columns.values.stride = size * rows;
       by_columns.row_stride = size;
+      // Columns a multiple of 4 KiB apart get shorter tiles than others.
+      Input by_staggered_columns = by_columns;
+      by_staggered_columns.values.stride += size;
       const Input sparse{Layout::csr, rows,      features,  values, 0,
                          nullptr,     positions, positions, rows};
-      for (const Input& input : {by_rows, by_columns, sparse}) {
+      for (const Input& input : {by_rows, by_columns, by_staggered_columns, sparse}) {
         most = std::max(most, workspace_for(scorer, input));
       }
     }

@@ -1,6 +1,7 @@
 // Functions that Python calls without pybind11's dispatch, which takes as long as a small call.
 #pragma once
 
+#include <exception>
 #include <new>
 
 #include "bindings/numpy.hpp"
@@ -19,6 +20,8 @@ PyObject* call_directly(PyObject* self, PyObject* const* arguments, Py_ssize_t c
     error.set_error();
   } catch (const std::bad_alloc&) {
     PyErr_NoMemory();
+  } catch (const std::exception& error) {
+    PyErr_SetString(PyExc_RuntimeError, error.what());
   }
   return nullptr;
 }
