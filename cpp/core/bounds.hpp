@@ -13,7 +13,7 @@ template <class T>
 inline constexpr T kUnitRoundoff = std::numeric_limits<T>::epsilon() / 2;
 
 /// The floor under s and r_c, which pays for underflow. A term loses at most 2^-150 (float32) to
-/// it, and each rounding in a chain of at most 2^11 terms adds 2^-24 kTiny^2 = 2^-124 to the bound.
+/// it, and each rounding in a chain of at most 2^13 terms adds 2^-24 kTiny^2 = 2^-124 to the bound.
 template <class T>
 inline constexpr T kTiny = sizeof(T) == 4 ? T(0x1p-50) : T(0x1p-400);
 

@@ -15,7 +15,7 @@ LINCLASS_INLINE void convert_line(const char* from, Step step, bool byte_swapped
 }
 
 /// Converts `count` values of each of `lines` lines, which start `spacing` bytes apart. Only 64-bit
-/// integers can round here, except that the word screen reads any type as float.
+/// integers round here, and what is read as float for the word screen or a narrowed model.
 template <class T>
 LINCLASS_NOINLINE void convert(const Line& from, Index count, Index lines, Index spacing,
                                Block<T> block) {
