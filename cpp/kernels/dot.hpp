@@ -40,7 +40,7 @@ LINCLASS_INLINE void add_products(const Stored* const (&lines)[kLines], Block<co
                                   const T* scale, Index length, Vec<T> (&sums)[kSums][kLines],
                                   Before before) {
   constexpr int kOthers = int{kSums} - (kSizes != Sizes::none ? 1 : 0);
-  for_each_vector<T>(length, [&](Index at, auto fetch) LINCLASS_INLINE_LAMBDA {
+  for_each_vector<T>(length, [&]([[maybe_unused]] Index at, auto fetch) LINCLASS_INLINE_LAMBDA {
     const auto left_of = [&](int i) LINCLASS_INLINE_LAMBDA {
       before(i);
       if constexpr (std::is_same_v<Stored, T>) {

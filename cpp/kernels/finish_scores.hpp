@@ -117,7 +117,7 @@ LINCLASS_NOINLINE void settle_signs(const Job<T>& job, const Tile<T>& shared,
                              : OverNorm<T>{};
   // Values in doubt become NaN and are settled afterwards, since a call would spill the registers.
   const auto settle = [&](const auto& strip, const auto& result,
-                          bool moves) LINCLASS_INLINE_LAMBDA {
+                          [[maybe_unused]] bool moves) LINCLASS_INLINE_LAMBDA {
     const V error = strip.error(tile);
     const auto is_clear = [&](V scores, Index at) LINCLASS_INLINE_LAMBDA {
       return error * strip.of_class(class_error, at) < absolute(scores);
