@@ -18,7 +18,7 @@ template <class T>
 bool find_centre(const Operand<T>& operand, T* centre) {
   constexpr Index kMostSamples = 63;
   const Index count = std::min(kMostSamples, operand.classes);
-  T sample[kMostSamples];
+  T sample[kMostSamples] = {};
   for (Index d = 0; d < operand.features; ++d) {
     for (Index i = 0; i < count; ++i) sample[i] = operand.rows[i * operand.classes / count][d];
     std::nth_element(sample, sample + count / 2, sample + count);
