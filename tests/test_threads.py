@@ -62,6 +62,24 @@ def test_many_threads_share_a_new_model(threads, classes):
         list(pool.map(work, range(8)))
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("shape", [(1, 1500, 4501), (2, 70, 90_001), (7, 5000, 601)], ids=str)
+def test_threads_share_the_classes_of_a_few_rows(isa, threads, shape, dtype):
+    rows, features, classes = shape
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 9, (rows, features), np.uint8)
+    weights = rng.integers(-99, 99, (classes, features), np.int8).astype(dtype)
+    bias = rng.integers(-99, 99, classes).astype(dtype)
+    expected = X @ weights.T + bias  # Integers below 2^24, so nothing rounds.
+    model = lc.MulticlassClassifier(weights, bias, classes=range(classes))
+    assert_same(model.decision_function(X), expected)
+    assert_same(model.predict(X), expected.argmax(axis=1))
+    assert_same(model.top_k(X, 3)[0], np.argsort(-expected, kind="stable")[:, :3])
+    for stored in (weights, np.asfortranarray(weights)):
+        assert_same(lc.scores(X, stored, bias), expected)
+        assert_same(lc.predict(X, stored, bias), expected.argmax(axis=1))
+
+
 @pytest.mark.parametrize("name", ["model", "function", "argmax", "sign", "building"])
 def test_a_long_call_releases_the_gil(name):
     X = np.random.default_rng(0).standard_normal((4000, 250), np.float32)

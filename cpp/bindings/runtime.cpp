@@ -29,10 +29,7 @@ bool WithoutGil::check_signals() {
   return raised;
 }
 
-void LongCall::run(int workers, Task task, void* context) {
-  last_poll_ = std::chrono::steady_clock::now();
-  run_on_pool(workers, task, context);
-}
+void LongCall::run(int workers, Task task, void* context) { run_on_pool(workers, task, context); }
 
 bool LongCall::cancelled(int worker) {
   if (worker != 0 || std::chrono::steady_clock::now() - last_poll_ < kPollInterval) return false;

@@ -47,7 +47,7 @@ class LongCall final : public Executor {
 
  private:
   WithoutGil released_;
-  std::chrono::steady_clock::time_point last_poll_;
+  std::chrono::steady_clock::time_point last_poll_ = std::chrono::steady_clock::now();
 };
 
 /// Borrows this thread's workspace. A call from a signal handler finds it gone and makes another.

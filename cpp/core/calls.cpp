@@ -11,6 +11,10 @@ constexpr Index kPlainPackingBytes = Index{2} << 20;
 
 constexpr Index kRowsWorthPacking = 96;
 
+// For each thread.
+constexpr Index kLeastSharedRows = 6;
+constexpr Index kLeastSharedClasses = 32;
+
 Status nothing_to_prepare() { return {}; }
 
 template <class T>
@@ -40,8 +44,18 @@ Index places(const Request& request) {
 LINCLASS_INLINE Sharing sharing_for(const Input& input, Index classes, const Context& context) {
   if (context.executor == nullptr) return {input.rows, 1, 1, 0, nullptr};
   const double nanoseconds = estimate_nanoseconds(input, classes);
-  return {input.rows, 1, workers_for(nanoseconds, input.rows, context.executor), nanoseconds,
-          context.executor};
+  return {input.rows, 1, workers_for(nanoseconds, input.rows / kLeastSharedRows, context.executor),
+          nanoseconds, context.executor};
+}
+
+/// For rows that are too few to share. Their time goes into reading the weights, at `weight_size`
+/// bytes each.
+LINCLASS_INLINE Crew crew_for(const Input& input, Index classes, Index weight_size,
+                              Executor* executor) {
+  if (executor == nullptr || input.rows >= 2 * kLeastSharedRows) return {};
+  const double nanoseconds = static_cast<double>(classes * input.features * weight_size) *
+                             (0.02 + 0.004 * static_cast<double>(input.rows));
+  return {executor, workers_for(nanoseconds, classes / kLeastSharedClasses, executor) - 1};
 }
 
 template <class T>
@@ -141,14 +155,15 @@ Status run_packed(const Definition& definition, const Target& target, const Inpu
 }
 
 template <class T>
-StreamScratch<T> carve_stream(Arena& arena, const Plan& product, const Definition& definition,
-                              Index block_rows, const TileShape& shape) {
+StreamScratch<T> carve_stream(Arena& arena, const Plan& product, int workers,
+                              const Definition& definition, Index block_rows,
+                              const TileShape& shape) {
   const Input& weights = definition.weights;
   return {product,
           carve_operand<T>(arena, block_rows, weights.features, shape,
                            product.method == Method::chain_classes),
           arena.take<T>(load_buffer_size<T>(block_rows, weights.features)),
-          arena.take<T>(load_buffer_size<T>(padded<T>(product.tile_rows), product.block_features)),
+          arena.take<T>(workers * worker_buffer_size<T>(product)),
           arena.take<T>(padded<T>(weights.rows) + padded<T>(1)),
           definition.bias.data != nullptr};
 }
@@ -162,8 +177,12 @@ Status run_streamed(const Definition& definition, const Target& target, const In
   Sharing sharing = sharing_for(input, weights.rows, context);
   const Index block_rows = streamed_block_rows(input, weights.rows, kernels.shape, sharing.workers);
   sharing.tile_rows = block_rows;
-  const Plan product = make_plan(weights, block_rows, kernels.shape, Purpose{}, 1);
   Plan plan{};
+  plan.crew = crew_for(input, weights.rows, kSizeOf<T>, context.executor);
+  Plan product =
+      make_plan(weights, block_rows, kernels.shape, Purpose{}, 2 * plan.crew.helpers + 1);
+  // Results are stored in whole vectors, which must not reach into another worker's tile.
+  if (plan.crew.helpers > 0) product.tile_rows = padded<T>(product.tile_rows);
   plan.lanes_along_rows = !product.lanes_along_rows;
   plan.tile_rows = block_rows;
   plan.tile_stride = padded<T>(plan.lanes_along_rows ? block_rows : weights.rows);
@@ -179,8 +198,8 @@ Status run_streamed(const Definition& definition, const Target& target, const In
       sharing, arena,
       [&](Arena& own) {
         const Scratch<T> scratch = carve_scratch<T>(own, plan, model, 0, 1);
-        return std::pair{scratch,
-                         carve_stream<T>(own, product, definition, block_rows, kernels.shape)};
+        return std::pair{scratch, carve_stream<T>(own, product, plan.crew.helpers + 1, definition,
+                                                  block_rows, kernels.shape)};
       },
       [&] {
         const Status status = packer.fill(buffer);
@@ -245,10 +264,12 @@ Status run(const Model<T>& model, const Input& input, const Request& request,
   const bool may_screen =
       packed.screen.usable && bytes_pay(request, packed.weights, kSizeOf<T>,
                                         model.target().screen->template get<T>().format);
-  const Plan plan = make_plan(
+  Plan plan = make_plan(
       input, classes, kernels.shape,
       purpose_of(request, packed.kind, may_screen, packed.words.usable ? &packed.words : nullptr),
       sharing.workers);
+  if (plan.method == Method::chain_classes)
+    plan.crew = crew_for(input, classes, plan.screen ? 1 : kSizeOf<T>, context.executor);
   sharing.tile_rows = plan.shared_rows();
   const Job<T> job{packed,
                    input,

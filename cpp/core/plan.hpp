@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "core/arena.hpp"
+#include "core/crew.hpp"
 #include "core/input.hpp"
 #include "core/packed.hpp"
 #include "core/prefetcher.hpp"
@@ -42,6 +43,7 @@ struct Plan {
   Index tile_stride;
   Index block_features;  ///< Loaded at a time.
   Index chain;           ///< The most additions that a term passes through.
+  Crew crew;
 
   /// Threads take rows in multiples of this.
   [[nodiscard]] Index shared_rows() const { return word_rows > 0 ? word_rows : tile_rows; }
@@ -152,6 +154,12 @@ template <class T>
 constexpr Index load_buffer_size(Index rows, Index features) {
   return rows == 1 ? 2 * padded<T>(features)
                    : rows * padded<T>(features) + features * padded<T>(rows);
+}
+
+/// The elements in which each worker of a crew loads a tile.
+template <class T>
+constexpr Index worker_buffer_size(const Plan& plan) {
+  return load_buffer_size<T>(padded<T>(plan.tile_rows), plan.block_features);
 }
 
 /// The elements that building a screen needs: a vector of rows, as T and as bytes, and two lines.
@@ -272,8 +280,10 @@ LINCLASS_INLINE Scratch<T> carve_scratch(Arena& arena, const Plan& plan, const P
                             : plan.reads_as_stored            ? 0
                                                               : rows;
   Scratch<T> scratch;
-  scratch.block = arena.take<T>(std::max(load_buffer_size<T>(loaded_rows, plan.block_features),
-                                         plan.screen ? load_buffer_size<T>(rows, features) : 0));
+  scratch.block = arena.take<T>(std::max(
+      {load_buffer_size<T>(loaded_rows, plan.block_features),
+       plan.screen ? load_buffer_size<T>(rows, features) : 0,
+       plan.crew.helpers > 0 ? (plan.crew.helpers + 1) * worker_buffer_size<T>(plan) : 0}));
   // A binary model's probabilities take a second column.
   scratch.scores =
       arena.take<T>(std::max(plan.tile_stride * (plan.lanes_along_rows ? classes + 1 : rows),

@@ -10,13 +10,12 @@ namespace linclass {
 
 inline constexpr int kMaxWorkers = 256;
 
-/// Threads in proportion to the work: waking one takes tens of microseconds.
-inline int workers_for(double nanoseconds, Index rows, const Executor* executor) {
+/// Threads in proportion to the work, up to `shares`: waking one takes tens of microseconds.
+inline int workers_for(double nanoseconds, Index shares, const Executor* executor) {
   constexpr double kLeastShare = 60e3;
-  constexpr Index kLeastRows = 6;
-  if (executor == nullptr || nanoseconds < 2 * kLeastShare || rows < 2 * kLeastRows) return 1;
+  if (executor == nullptr || nanoseconds < 2 * kLeastShare || shares < 2) return 1;
   const auto most =
-      static_cast<double>(std::min<Index>({executor->threads(), kMaxWorkers, rows / kLeastRows}));
+      static_cast<double>(std::min<Index>({executor->threads(), kMaxWorkers, shares}));
   return static_cast<int>(std::min(nanoseconds / kLeastShare, most));
 }
 

@@ -26,8 +26,9 @@ using RankWords = void (*)(const WordScreen& screen, const WordTile& tile, Prefe
 template <class T>
 struct ScreenKernel {
   ByteFormat format;
-  void (*multiply)(const Screen<T>& screen, const T* bias, Block<const std::int32_t> rows,
-                   Index row_count, const T* row_step, Block<T> scores, T* peaks, Prefetcher ahead);
+  void (*multiply)(const Screen<T>& screen, const T* bias, Span classes,
+                   Block<const std::int32_t> rows, Index row_count, const T* row_step,
+                   Block<T> scores, T* peaks, Prefetcher ahead);
   RankWords rank_words;  ///< Null where words are no faster than floats.
 };
 

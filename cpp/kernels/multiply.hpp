@@ -153,8 +153,9 @@ LINCLASS_INLINE bool pool_sizes(const Product<T>& product, Block<const T> block,
   return size[0] < operand.size_limit;
 }
 
+/// For some whole panels. The sizes go with the first.
 template <class T>
-LINCLASS_NOINLINE void multiply_chain_classes(const Product<T>& product, Span rows) {
+LINCLASS_NOINLINE void multiply_panels(const Product<T>& product, Span rows, Span classes) {
   constexpr Index kRun = kChainBytes / kSizeOf<T>;
   const Operand<T>& operand = product.operand;
   const Panels<T>& panels = operand.panels;
@@ -169,11 +170,12 @@ LINCLASS_NOINLINE void multiply_chain_classes(const Product<T>& product, Span ro
   for_each_row_block(
       product, rows, [&](Block<const T> block, Span features) LINCLASS_INLINE_LAMBDA {
         Prefetcher idle;
-        if (!product.plan.pools_sizes || !pool_sizes(product, block, rows.count))
+        if (classes.first == 0 &&
+            !(product.plan.pools_sizes && pool_sizes(product, block, rows.count)))
           dot_products(sized_rows(product, block, rows, features), block, 0, sink, idle);
         const bool together =
             !fetch_weights && (features.count <= kRun || takes_wide_tile<T>(rows.count));
-        for_each_panel(panels, together,
+        for_each_panel(panels, classes, together,
                        [&](Index first, RightSide<T> right, Index width) LINCLASS_INLINE_LAMBDA {
                          const Block<const T> panel = right.rows;
                          for (Index at = features.first; at < features.end(); at += kRun) {
@@ -192,6 +194,18 @@ LINCLASS_NOINLINE void multiply_chain_classes(const Product<T>& product, Span ro
                          }
                        });
       });
+}
+
+template <class T>
+LINCLASS_INLINE void multiply_chain_classes(const Product<T>& product, Span rows) {
+  const Panels<T>& panels = product.operand.panels;
+  // Two panels may make one wide tile.
+  product.plan.crew.share(panels.stored_classes, 2 * panels.width, [&](int worker, Span classes) {
+    Product<T> own = product;
+    if (worker > 0) own.buffer += worker * worker_buffer_size<T>(product.plan);
+    if (classes.first > 0) own.whole_rows = nullptr;
+    multiply_panels(own, rows, classes);
+  });
 }
 
 template <class T>

@@ -138,17 +138,17 @@ LINCLASS_INLINE void for_tile_widths(Index lines, Index width, Body body) {
       rest, [&](auto across) LINCLASS_INLINE_LAMBDA { body(across, Span{whole, width - whole}); });
 }
 
-/// Calls body(first class, right side, classes) for each panel; or with `together`, once for all
-/// that fill a register tile.
+/// Calls body(first class, right side, classes) for each of the panels that `classes` spans; or
+/// with `together`, once for all that fill a register tile.
 template <class E, class Body>
-LINCLASS_INLINE void for_each_panel(const Panels<E>& panels, bool together, Body body) {
+LINCLASS_INLINE void for_each_panel(const Panels<E>& panels, Span classes, bool together,
+                                    Body body) {
   constexpr Index kFull = Index{kTileVectors} * kLanes<E>;
-  Index first = 0;
-  while (first < panels.stored_classes) {
+  Index first = classes.first;
+  while (first < classes.end()) {
     const Block<const E> panel = panels.starting_at(first);
-    const Index count = together && panel.stride == kFull
-                            ? (panels.stored_classes - first) / kFull * kFull
-                            : panel.stride;
+    const Index count =
+        together && panel.stride == kFull ? (classes.end() - first) / kFull * kFull : panel.stride;
     body(first, RightSide<E>{panel, panels.length}, count);
     first += count;
   }

@@ -110,8 +110,12 @@ LINCLASS_NOINLINE bool score_by_screen(const Job<T>& job, Span rows, const Scrat
                      screen.class_size,
                      true,
                      loaded};
-  job.screen->multiply(screen, job.model.score_bias, {scratch.bytes, bytes.stride / 4}, rows.count,
-                       row_step, tile.scores, scratch.shortlist.peaks, ahead);
+  job.plan.crew.share(screen.panels.stored_classes, screen.panels.width,
+                      [&](int /*worker*/, Span classes) {
+                        job.screen->multiply(screen, job.model.score_bias, classes,
+                                             {scratch.bytes, bytes.stride / 4}, rows.count,
+                                             row_step, tile.scores, scratch.shortlist.peaks, ahead);
+                      });
   Referee<T> referee(job, tile, scratch);
   finish(job, tile, scratch, referee);
   return !referee.gave_up;

@@ -51,14 +51,14 @@ struct ScreenSink {
 };
 
 template <class T>
-void multiply_bytes(const Screen<T>& screen, const T* bias, Block<const std::int32_t> rows,
-                    Index row_count, const T* row_step, Block<T> scores, T* peaks,
-                    Prefetcher ahead) {
+void multiply_bytes(const Screen<T>& screen, const T* bias, Span classes,
+                    Block<const std::int32_t> rows, Index row_count, const T* row_step,
+                    Block<T> scores, T* peaks, Prefetcher ahead) {
   const Panels<std::int32_t>& panels = screen.panels;
   const Index groups = divide_up(row_count, kTileLines);
   const bool fetch_weights = panels.size() * 4 > kNearWeightBytes && groups > 1;
   for_each_panel(
-      panels, !fetch_weights,
+      panels, classes, !fetch_weights,
       [&](Index first, const RightSide<std::int32_t>& right, Index width) LINCLASS_INLINE_LAMBDA {
         const Block<const std::int32_t> panel = right.rows;
         if (fetch_weights) {

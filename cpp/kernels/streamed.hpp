@@ -8,16 +8,17 @@
 namespace linclass {
 namespace {
 
-/// The product of every class with the block, into a tile of the usual meaning.
+/// The product of some classes with the block, into a tile of the usual meaning.
 template <class T>
-void multiply_streamed(const Input& weights, const Operand<T>& block, Block<T> scores,
-                       const StreamScratch<T>& stream) {
+LINCLASS_NOINLINE void multiply_streamed(const Input& weights, Span classes,
+                                         const Operand<T>& block, Block<T> scores,
+                                         const StreamScratch<T>& stream, int worker) {
   const Plan& plan = stream.product;
-  for (Index first = 0; first < weights.rows; first += plan.tile_rows) {
+  T* buffer = stream.weights_block + worker * worker_buffer_size<T>(plan);
+  for (Index first = classes.first; first < classes.end(); first += plan.tile_rows) {
     const Block<T> part = plan.lanes_along_rows ? scores.from(0, first) : scores.from(first);
-    multiply<T>(
-        {plan, weights, block, nullptr, part, stream.class_size + first, stream.weights_block},
-        piece(first, plan.tile_rows, weights.rows));
+    multiply<T>({plan, weights, block, nullptr, part, stream.class_size + first, buffer},
+                piece(first, plan.tile_rows, classes.end()));
   }
 }
 
@@ -65,7 +66,9 @@ Status score_streamed(const Job<T>& job, Span rows, const Scratch<T>& scratch,
   if (bad_row >= 0) return {Code::input_not_finite, rows.first + bad_row};
 
   const Block<T> scores{scratch.scores, job.plan.tile_stride};
-  multiply_streamed(model.weights, block, scores, stream);
+  job.plan.crew.share(model.weights.rows, stream.product.tile_rows, [&](int worker, Span classes) {
+    multiply_streamed(model.weights, classes, block, scores, stream, worker);
+  });
   const bool safe = add_bias_sizes(model, block, stream.class_size);
   if (!safe) {
     if (const Status status = check_weights(model.weights, stream.class_size, scratch.lines);

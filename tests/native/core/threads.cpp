@@ -15,9 +15,10 @@
 namespace test {
 namespace {
 
-/// Lends the pool. In a build without one, the last worker comes first and takes all the work.
+/// Lends the pool. Without it, the last worker comes first and takes all the work.
 class Lender final : public linclass::Executor {
  public:
+  bool uses_pool = true;
   std::atomic<int> most_workers{0};
   std::atomic<Index> polls_left{std::numeric_limits<Index>::max()};
 
@@ -26,10 +27,9 @@ class Lender final : public linclass::Executor {
   void run(int workers, Task task, void* context) override {
     if (workers > most_workers) most_workers = workers;
 #ifdef LINCLASS_THREADS
-    linclass::run_on_pool(workers, task, context);
-#else
-    while (workers > 0) task(context, --workers);
+    if (uses_pool) return linclass::run_on_pool(workers, task, context);
 #endif
+    while (workers > 0) task(context, --workers);
   }
 };
 
@@ -76,6 +76,17 @@ void test_shared_rows(const Target& target, const Problem& problem, const Stored
   EXPECT(model.ask(Op::labels, x.input, lent).status.code == Code::cancelled);
 }
 
+void test_shared_classes(const Problem& problem, const Subject& subject, const Input& x, Op op) {
+  for (const bool uses_pool : {true, false}) {
+    Lender lender;
+    lender.uses_pool = uses_pool;
+    const Answer answer = subject.ask(op, x, {{{}, &lender}});
+    verify(problem, x, answer);
+    EXPECT(lender.most_workers > 1);
+    EXPECT(answer.equals(subject.ask(op, x)));
+  }
+}
+
 void test_lowest_bad_row(const Target& target, const Problem& problem, const Stored& weights) {
   std::vector<float> values(problem.rows * problem.features, 1);
   const Index first = problem.rows / 10;
@@ -107,6 +118,21 @@ void test_threads(const Setting& setting) {
       situation = text(target->name, describe(problem));
       test_shared_rows(*target, problem, x, weights);
       if (!problem.wide) test_lowest_bad_row(*target, problem, weights);
+    }
+  }
+  // Too few rows to share. Reversed ones go through each worker's buffer.
+  for (const Recipe& recipe : {Recipe{11, 1100, 1801}, Recipe{9, 203, 11'003}}) {
+    const Problem problem(recipe, random);
+    const Stored x(problem.x, problem.x_type, Arrangement::reversed, random);
+    for (const Arrangement arrangement : {Arrangement::row_major, Arrangement::reversed}) {
+      const Stored weights(problem.weights, problem.weight_type, arrangement, random);
+      for (const Target* target : setting.targets) {
+        situation = text(target->name, describe(problem));
+        const Form form = arrangement == Arrangement::row_major ? Form::model : Form::plain;
+        const Subject subject(problem, weights, *target, form);
+        for (const Op op : {Op::labels, Op::scores})
+          test_shared_classes(problem, subject, x.input, op);
+      }
     }
   }
   for (const Flavour flavour : {Flavour::random, Flavour::twins}) {
