@@ -161,7 +161,7 @@ class Reference:
             values, weights = X.data[stored], weights[X.indices[stored]]
         else:
             values = X[row]
-        return exact_dot(np.append(values, 1.0), np.append(weights, self._bias[label]))
+        return exact_dot(np.append(values, [1.0]), np.append(weights, self._bias[label]))
 
 
 def exact_dot(a: Array, b: Array) -> Fraction:

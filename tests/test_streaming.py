@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import numpy as np
@@ -39,8 +40,9 @@ def test_memory_maps(tmp_path):
 def test_extra_memory_does_not_grow_with_the_file(tmp_path, dtype, fortran):
     def extra(rows):
         code = EXTRA_MEMORY.format(folder=tmp_path, dtype=dtype, rows=rows, fortran=fortran)
-        # Python's own allocator takes a mebibyte at a time, at any moment.
-        variables = {"LINCLASS_NUM_THREADS": "1", "PYTHONMALLOC": "malloc"}
+        # pymalloc takes a mebibyte at a time, at any moment. Free-threaded builds offer no malloc.
+        allocator = "default" if sysconfig.get_config_var("Py_GIL_DISABLED") else "malloc"
+        variables = {"LINCLASS_NUM_THREADS": "1", "PYTHONMALLOC": allocator}
         return int(fresh_process.run(fresh_process.IMPORTS, code, **variables))
 
     small, large = extra(50_000), extra(500_000)
