@@ -163,7 +163,7 @@ StreamScratch<T> carve_stream(Arena& arena, const Plan& product, int workers,
           carve_operand<T>(arena, block_rows, weights.features, shape,
                            product.method == Method::chain_classes),
           arena.take<T>(load_buffer_size<T>(block_rows, weights.features)),
-          arena.take<T>(workers * worker_buffer_size<T>(product)),
+          arena.take<T>(workers * tile_buffer_size<T>(product)),
           arena.take<T>(padded<T>(weights.rows) + padded<T>(1)),
           definition.bias.data != nullptr};
 }
@@ -180,7 +180,7 @@ Status run_streamed(const Definition& definition, const Target& target, const In
   Plan plan{};
   plan.crew = crew_for(input, weights.rows, kSizeOf<T>, context.executor);
   Plan product =
-      make_plan(weights, block_rows, kernels.shape, Purpose{}, 2 * plan.crew.helpers + 1);
+      make_plan(weights, block_rows, kernels.shape, Purpose{}, 6 * plan.crew.helpers + 1);
   // Results are stored in whole vectors, which must not reach into another worker's tile.
   if (plan.crew.helpers > 0) product.tile_rows = padded<T>(product.tile_rows);
   plan.lanes_along_rows = !product.lanes_along_rows;

@@ -156,10 +156,14 @@ constexpr Index load_buffer_size(Index rows, Index features) {
                    : rows * padded<T>(features) + features * padded<T>(rows);
 }
 
-/// The elements in which each worker of a crew loads a tile.
+/// The elements in which a worker loads one tile for the product.
 template <class T>
-constexpr Index worker_buffer_size(const Plan& plan) {
-  return load_buffer_size<T>(padded<T>(plan.tile_rows), plan.block_features);
+constexpr Index tile_buffer_size(const Plan& plan) {
+  // Chains along the rows read whole vectors of them, however few there are.
+  const Index rows = plan.method == Method::chain_rows ? padded<T>(plan.tile_rows)
+                     : plan.reads_as_stored            ? 0
+                                                       : plan.tile_rows;
+  return load_buffer_size<T>(rows, plan.block_features);
 }
 
 /// The elements that building a screen needs: a vector of rows, as T and as bytes, and two lines.
@@ -275,15 +279,9 @@ LINCLASS_INLINE Scratch<T> carve_scratch(Arena& arena, const Plan& plan, const P
                                          Index features, Index k) {
   const Index classes = model.weights.rows;
   const Index rows = plan.tile_rows;
-  // Chains along the rows read whole vectors of them, however few there are.
-  const Index loaded_rows = plan.method == Method::chain_rows ? padded<T>(rows)
-                            : plan.reads_as_stored            ? 0
-                                                              : rows;
   Scratch<T> scratch;
-  scratch.block = arena.take<T>(std::max(
-      {load_buffer_size<T>(loaded_rows, plan.block_features),
-       plan.screen ? load_buffer_size<T>(rows, features) : 0,
-       plan.crew.helpers > 0 ? (plan.crew.helpers + 1) * worker_buffer_size<T>(plan) : 0}));
+  scratch.block = arena.take<T>(std::max((plan.crew.helpers + 1) * tile_buffer_size<T>(plan),
+                                         plan.screen ? load_buffer_size<T>(rows, features) : 0));
   // A binary model's probabilities take a second column.
   scratch.scores =
       arena.take<T>(std::max(plan.tile_stride * (plan.lanes_along_rows ? classes + 1 : rows),

@@ -202,7 +202,7 @@ LINCLASS_INLINE void multiply_chain_classes(const Product<T>& product, Span rows
   // Two panels may make one wide tile.
   product.plan.crew.share(panels.stored_classes, 2 * panels.width, [&](int worker, Span classes) {
     Product<T> own = product;
-    if (worker > 0) own.buffer += worker * worker_buffer_size<T>(product.plan);
+    if (worker > 0) own.buffer += worker * tile_buffer_size<T>(product.plan);
     if (classes.first > 0) own.whole_rows = nullptr;
     multiply_panels(own, rows, classes);
   });

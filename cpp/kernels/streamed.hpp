@@ -14,7 +14,7 @@ LINCLASS_NOINLINE void multiply_streamed(const Input& weights, Span classes,
                                          const Operand<T>& block, Block<T> scores,
                                          const StreamScratch<T>& stream, int worker) {
   const Plan& plan = stream.product;
-  T* buffer = stream.weights_block + worker * worker_buffer_size<T>(plan);
+  T* buffer = stream.weights_block + worker * tile_buffer_size<T>(plan);
   for (Index first = classes.first; first < classes.end(); first += plan.tile_rows) {
     const Block<T> part = plan.lanes_along_rows ? scores.from(0, first) : scores.from(first);
     multiply<T>({plan, weights, block, nullptr, part, stream.class_size + first, buffer},
