@@ -52,6 +52,15 @@ LINCLASS_INLINE void turn_records(const T* from, Index lines, Index length, Bloc
   }
 }
 
+/// The other way, which compilers vectorise.
+template <int kLines, class T>
+LINCLASS_INLINE void interleave(Block<const T> from, Index length, T* __restrict to) {
+  for (Index j = 0; j < length; ++j) {
+    LINCLASS_UNROLL
+    for (int i = 0; i < kLines; ++i) to[j * kLines + i] = from[i][j];
+  }
+}
+
 /// Calls `body` with the smallest power of two, from 2 to the lanes, that reaches `count`.
 template <class T, int kSize = 2, class Body>
 LINCLASS_INLINE void with_square_side(Index count, Body body) {
@@ -67,6 +76,11 @@ template <class T>
 LINCLASS_NOINLINE void turn(Block<const T> from, Index lines, Index length, Block<T> to,
                             Prefetcher& prefetcher) {
   constexpr int kSide = kLanes<T>;
+  if (kSide > 4 && lines <= 4 && to.stride == lines) {
+    return with_constant<4>(lines, [&](auto count) LINCLASS_INLINE_LAMBDA {
+      interleave<count()>(from, length, to.data);
+    });
+  }
   Prefetcher ahead = prefetcher;
   const Index whole_lines = lines / kSide * kSide;
   const Index whole_length = length / kSide * kSide;
