@@ -61,8 +61,9 @@ LINCLASS_INLINE unsigned write_argmax(const RowStrip<T>& strip, Index* label) {
         found.add(scores, scores, grouped + at);
       });
   const V top = across(found.value, Larger{});
-  const Ints<T> none = splat(std::numeric_limits<IntFor<T>>::max());
-  *label = across(found.value == top ? found.place + lane_numbers<T>() : none, Smaller{})[0];
+  // The bits of places are in order as floats, which have a quicker minimum than 64-bit integers.
+  const V places = found.value == top ? V(found.place + lane_numbers<T>()) : splat(kInfinity<T>);
+  *label = Ints<T>(across(places, Smaller{}))[0];
   if (*label < grouped) {
     const Index first = *label & -kSpan;
     std::uint64_t hits = std::uint64_t{1} << (kSpan - 1);
