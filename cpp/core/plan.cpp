@@ -105,6 +105,12 @@ Index column_streams(const Plan& plan, const Input& input, Index classes, const 
   if (classes <= kMostOnePassClasses && input.layout == Layout::dense &&
       input.values.stride % (4 * kKiB) == 0 && columns_in_place(plan, input, shape))
     return kColumnStreams / 2;
+  // One class waits for memory, which serves fewer streams faster. The rows exceed the longest
+  // tile, so that no input needs more workspace than one at that length.
+  if (classes == 1 && input.features > kColumnStreams && input.rows > 16 * kKiB &&
+      input.rows * input.features > (16 * kKiB * kKiB) / shape.element_size &&
+      columns_in_place(plan, input, shape))
+    return kColumnStreams / 2;
   const bool long_copies =
       input.layout == Layout::dense && input.rows > 256 && !columns_in_place(plan, input, shape);
   return long_copies ? std::min(kColumnStreams, 4 + 2 * classes) : kColumnStreams;
@@ -140,7 +146,8 @@ Index best_tile_rows(const Plan& plan, const Input& input, Index classes, const 
       if (!is_column_major(input) || input.features <= kColumnStreams)
         return rows_within(kLevel1Bytes, block_bytes + score_bytes, panel_rows);
       return columns_in_place(plan, input, shape)
-                 ? std::min(2 * kKiB, rows_within(64 * kKiB, score_bytes, panel_rows))
+                 ? rows_within((classes <= kMostOnePassClasses ? 128 : 64) * kKiB,
+                               score_bytes + shape.element_size, panel_rows)
                  : std::max(Index{256},
                             rows_within(3 * kLevel1Bytes, block_bytes + score_bytes, panel_rows));
     case Method::sparse:
