@@ -47,6 +47,28 @@ def test_odd_index_types(index_type):
     assert_scores_like(raw_csr(X.data, X.indices, X.indptr, 12, index_type), counts())
 
 
+@pytest.mark.parametrize("index_type", INDEX_TYPES)
+@pytest.mark.parametrize("dtype", ["u1", "f4", "f8"])
+def test_one_class_on_rows_of_every_length(isa, dtype, index_type):
+    rng = np.random.default_rng(0)
+    lengths = rng.permutation([*range(70), *range(70), *[0] * 200, 511, 512, 513, 1024, 1025])
+    indptr = np.r_[0, lengths.cumsum()]
+    values = rng.integers(1, 9, indptr[-1]).astype(dtype)
+    indices = rng.integers(0, 50, indptr[-1])
+    X = raw_csr(values, indices, indptr, 50, index_type)
+    weights = rng.integers(-9, 9, 50)
+    terms = np.r_[0, (values.astype(int) * weights[indices]).cumsum()]
+    model = lc.BinaryClassifier(weights.astype(np.float32), 3)
+    np.testing.assert_array_equal(model.decision_function(X), np.diff(terms[indptr]) + 3)
+
+    for row in np.flatnonzero(lengths)[::9]:
+        bad_indices, bad_values = indices.copy(), values.astype(np.result_type(dtype, "f4"))
+        bad_indices[indptr[row]], bad_values[indptr[row]] = 50, np.inf
+        for parts in [(values, bad_indices), (bad_values, indices)]:
+            with pytest.raises(ValueError, match=rf"row {row}\b"):
+                model.predict(raw_csr(*parts, indptr, 50, index_type))
+
+
 def test_subclasses_and_strided_parts():
     class Documents(sparse.csr_matrix):
         pass

@@ -1,7 +1,7 @@
 // Step two for CSR rows: each stored value scales one row of a panel.
 #pragma once
 
-#include "kernels/multiply.hpp"
+#include "kernels/sparse_dot.hpp"
 
 namespace linclass {
 namespace {
@@ -69,11 +69,19 @@ LINCLASS_NOINLINE Index multiply_sparse_as(const Product<T>& product, Span rows,
   const Index longest = product.plan.block_features;
   const T* in_place =
       is_array_of<T>(input.values) ? static_cast<const T*>(input.values.data) : nullptr;
-  T* scores = product.scores.data;
   T* sizes = product.sizes;
   Index longest_row = 0;
   Index row = 0;
-  for (; row < rows.count; ++row, scores += stride) {
+  while (row < rows.count) {
+    if (kOneClass && rows.count - row > 1) {
+      const SparseRows several(product.input, {rows.first + row, rows.count - row}, longest);
+      if (several.count > 1 && dot_sparse_rows<Position>(product, several, row)) {
+        row += several.count;
+        longest_row = std::max(longest_row, several.longest);
+        continue;
+      }
+    }
+    T* scores = product.scores.data + row * stride;
     const Span stored = stored_span(input, rows.first + row);
     bool valid = stored.count >= 0;
     T size = operand.size_floor;  // Every m_d is at most 1, so none need be looked up.
@@ -91,7 +99,7 @@ LINCLASS_NOINLINE Index multiply_sparse_as(const Product<T>& product, Span rows,
       if (at + count == stored.end()) break;
     }
     if (!valid) break;
-    sizes[row] = size;
+    sizes[row++] = size;
     longest_row = std::max(longest_row, stored.count);
   }
   factor = error_factor<T>(std::min(longest, longest_row) + longest_row / longest + 1);
