@@ -145,6 +145,26 @@ def test_calibration_that_clipping_shows_in_has_no_link(method):
     assert_imports(wrapper, np.vstack([X, 200 * X - 100]), has_link=False)
 
 
+def test_wrappers_that_would_show_the_clipping():
+    X, y = wine(2)
+    calibrated = CalibratedClassifierCV(LogisticRegression(), ensemble=False, cv=2)
+    with pytest.raises(ValueError, match="ranks clipped probabilities"):
+        lc.from_sklearn(OneVsRestClassifier(calibrated).fit(*wine(3)))
+    with pytest.raises(ValueError, match="before they reach the threshold"):
+        lc.from_sklearn(FixedThresholdClassifier(calibrated, threshold=1e-100).fit(X, y))
+    assert_imports(FixedThresholdClassifier(calibrated, threshold=0.01).fit(X, y), X, 1e-6)
+
+
+def test_a_second_calibration_clips_in_float32_too():
+    X, y = wine(2)
+    X = X.astype(np.float32)
+    first = CalibratedClassifierCV(LogisticRegression(), ensemble=False, method="temperature")
+    noisy = np.where(np.arange(len(y)) % 9, y, np.roll(y, 1))
+    second = CalibratedClassifierCV(FrozenEstimator(first.fit(X, y))).fit(X, noisy)
+    assert second.predict_proba(200 * X - 100).min() > 1e-4
+    assert_imports(second, X, 1e-4, has_link=False)
+
+
 def test_self_training():
     X, y = wine()
     y[::3] = -1

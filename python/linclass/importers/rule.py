@@ -1,5 +1,6 @@
 """What every importer produces: scores, and how they become labels and probabilities."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
@@ -32,6 +33,8 @@ class Rule:
     score_threshold: Any = None
     probability_threshold: Any = None
     is_float32: bool = False
+    # The source's own scores level off this far from zero, where these go on.
+    reach: float = math.inf
 
     @classmethod
     def for_outputs(cls, scores: Affine, *, multilabel: bool, **fields: Any) -> Self:

@@ -43,13 +43,21 @@ def calibrated(step: Step, member: Any, rule: Rule) -> Rule:
         shifts = np.zeros(scores.width)
 
     link: str | None = "logistic" if is_binary else "ovr" if is_sigmoid else "softmax"
+    reach = math.inf
     if from_probabilities:
         # Probabilities are clipped at epsilon first, so calibrated scores level off this far out.
         epsilon = np.finfo(np.float32 if rule.is_float32 else np.float64).eps
-        reach = np.min(np.abs(slopes) * -math.log(epsilon) - np.abs(shifts))
+        largest_logit = min(rule.reach, -math.log(epsilon))
+        reach = float(np.min(np.abs(slopes) * largest_logit - np.abs(shifts)))
         if not reach > 0:
             raise step.refusal("it clips its scores before they reach the decision boundary")
         if scores.width * math.exp(-reach) > (1e-4 if rule.is_float32 else 1e-6):
             link = None
-    scores = scores.times(slopes).plus(shifts)
-    return Rule("binary" if is_binary else "multiclass", scores, step.estimator.classes_, link)
+    return Rule(
+        "binary" if is_binary else "multiclass",
+        scores.times(slopes).plus(shifts),
+        step.estimator.classes_,
+        link,
+        is_float32=rule.is_float32,
+        reach=reach,
+    )

@@ -140,6 +140,8 @@ class Reader:
         is_flipped = pos_label is not None and bool(pos_label == wrapper.classes_[0])
         rule = replace(rule, later_class_wins_ties=not is_flipped)
         cut = _score_at(step, rule.link, threshold) if on_probability else threshold
+        if math.isfinite(rule.reach) and abs(cut) >= rule.reach:
+            raise step.refusal("its estimator clips probabilities before they reach the threshold")
         if on_probability and rule.link == "logistic" and not is_flipped:
             return replace(rule, probability_threshold=threshold)
         return replace(rule, score_threshold=-cut if is_flipped else cut)
@@ -167,6 +169,8 @@ class Reader:
         if len(members) == 1:
             return replace(joined, kind="binary")
         if not wrapper.multilabel_:
+            if math.isfinite(joined.reach):
+                raise step.refusal("it ranks clipped probabilities, which is not linear")
             # Where every modified Huber probability is 0 this wrapper gives zeros, as no link does.
             link = "ovr" if joined.link == "logistic" else None
             return replace(joined, kind="multiclass", link=link)
@@ -264,6 +268,7 @@ def _side_by_side(rules: list[Rule]) -> Rule:
         concatenate([rule.scores for rule in rules]),
         link=links.pop() if len(links) == 1 else None,
         is_float32=all(rule.is_float32 for rule in rules),
+        reach=min(rule.reach for rule in rules),
     )
 
 
