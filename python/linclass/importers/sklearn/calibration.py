@@ -24,8 +24,7 @@ def only_member(step: Step) -> Any:
 def calibrated(step: Step, member: Any, rule: Rule) -> Rule:
     if rule.kind == "multilabel" or len(member.classes) != len(member.estimator.classes_):
         raise step.refusal("its classes are not those of the estimator that it calibrates")
-    is_binary, is_sigmoid = len(member.classes) == 2, member.method == "sigmoid"
-    scores = rule.scores.difference() if is_binary and rule.scores.width == 2 else rule.scores
+    scores, is_binary, is_sigmoid = rule.scores, rule.kind == "binary", member.method == "sigmoid"
 
     # It prefers the logits of an estimator's probabilities to its scores.
     from_probabilities = hasattr(member.estimator, "predict_proba")
@@ -54,7 +53,7 @@ def calibrated(step: Step, member: Any, rule: Rule) -> Rule:
         if scores.width * math.exp(-reach) > (1e-4 if rule.is_float32 else 1e-6):
             link = None
     return Rule(
-        "binary" if is_binary else "multiclass",
+        rule.kind,
         scores.times(slopes).plus(shifts),
         step.estimator.classes_,
         link,

@@ -149,6 +149,8 @@ class Reader:
     def _calibration(self, step: Step, upstream: Affine | None) -> Rule:
         member = only_member(step)
         rule = self.read(step.child(member.estimator, "estimator"), upstream)
+        if rule.kind == "multiclass" and rule.scores.width == 2:
+            rule = _as_binary(step, rule)
         return calibrated(step, member, rule)
 
     def _one_vs_rest(self, step: Step, upstream: Affine | None) -> Rule:
@@ -258,7 +260,7 @@ def _as_binary(step: Step, rule: Rule) -> Rule:
     if rule.kind == "multilabel" or rule.scores.width != 2:
         raise step.refusal("a classifier of two classes is needed here")
     # Naive Bayes keeps two rows, whose softmax is the logistic function of their difference.
-    return Rule("binary", rule.scores.difference(), rule.classes, "logistic")
+    return replace(rule, kind="binary", scores=rule.scores.difference(), link="logistic")
 
 
 def _side_by_side(rules: list[Rule]) -> Rule:
