@@ -170,7 +170,7 @@ def test_in_a_pipeline_and_a_search():
     X, y = wine(raw=True)
     plain = make_pipeline(StandardScaler(), LogisticRegression())
     fast = make_pipeline(StandardScaler(), lc.accelerate(LogisticRegression()))
-    values = [1e-4, 1.0]
+    values = [1e4, 1.0]
     expected = GridSearchCV(plain, {"logisticregression__alpha": values}, cv=3).fit(X, y)
     actual = GridSearchCV(fast, {"acceleratedclassifier__estimator__alpha": values}, cv=3).fit(X, y)
     for key in ("mean_test_score", "rank_test_score"):
