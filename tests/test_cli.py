@@ -9,7 +9,7 @@ import pytest
 
 import linclass as lc
 from linclass.cli import main
-from trained import assert_same_model, import_skl2onnx, wine
+from trained import assert_same_model, wine
 
 LIBLINEAR = "solver_type L2R_LR\nnr_class 2\nlabel 0 1\nnr_feature 2\nbias -1\nw\n2 \n-0.5 \n"
 
@@ -74,7 +74,7 @@ def test_convert_liblinear(command):
 
 
 def test_convert_onnx(command, tmp_path):
-    skl2onnx = import_skl2onnx()
+    skl2onnx = pytest.importorskip("skl2onnx")
     from sklearn.linear_model import RidgeClassifier
 
     X, y = wine(labels="strings")

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 pytest.importorskip("onnxruntime")
-pytest.importorskip("sklearn")
+pytest.importorskip("skl2onnx")
 
 import onnx
 import onnxruntime
+import skl2onnx
 from onnx import helper, numpy_helper
 from sklearn import decomposition, naive_bayes, preprocessing, svm
 from sklearn.base import clone
@@ -16,20 +17,20 @@ from sklearn.compose import ColumnTransformer
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression, Perceptron, RidgeClassifier, SGDClassifier
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 import linclass as lc
-from trained import assert_same_labels, damaged_copies, import_skl2onnx, wine, wine_tags
+from trained import assert_same_labels, damaged_copies, wine, wine_tags
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::sklearn.exceptions.ConvergenceWarning",
     "ignore::DeprecationWarning",
     "ignore::FutureWarning",
 )
-skl2onnx = import_skl2onnx()
 onnxruntime.disable_telemetry_events()
 
 
@@ -98,7 +99,15 @@ def test_skl2onnx_classifiers(estimator, n_classes):
 
 @pytest.mark.parametrize("n_classes", [2, 3])
 @pytest.mark.parametrize(
-    "estimator", [LogisticRegression(), sgd("log_loss"), naive_bayes.MultinomialNB()], ids=short
+    "estimator",
+    [
+        LogisticRegression(),
+        LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.5),
+        OneVsRestClassifier(LogisticRegression()),
+        sgd("log_loss"),
+        naive_bayes.MultinomialNB(),
+    ],
+    ids=short,
 )
 def test_float64_graphs(estimator, n_classes):
     X, y = wine(n_classes)
@@ -182,8 +191,8 @@ def test_multilabel(estimator):
         (naive_bayes.BernoulliNB(), r"\((Less|Cast|Add|Mul|MatMul)\)"),
         (sgd("modified_huber"), "tie over whole regions"),
         (CalibratedClassifierCV(svm.LinearSVC(), cv=2), r"\(Sum\)"),
-        (make_pipeline(preprocessing.Normalizer(), LogisticRegression()), r"\(Normalizer\)"),
-        (make_pipeline(preprocessing.Normalizer("l1"), LogisticRegression()), r"\(Normalizer\)"),
+        (make_pipeline(preprocessing.Normalizer(), LogisticRegression()), "ReduceSumSquare"),
+        (make_pipeline(preprocessing.Normalizer("l1"), LogisticRegression()), r"\(Less\)"),
         (make_pipeline(preprocessing.MinMaxScaler((-1, 1), clip=True), Perceptron()), "clip"),
         (make_pipeline(preprocessing.Binarizer(), LogisticRegression()), "LinearClassifier"),
     ],
@@ -192,6 +201,13 @@ def test_multilabel(estimator):
 def test_other_models_are_refused_by_node(estimator, message):
     X, y = wine()
     with pytest.raises(ValueError, match=message):
+        lc.from_onnx(convert(estimator, X.astype(np.float32), y))
+
+
+def test_a_tuned_threshold_is_not_dropped():
+    X, y = wine(2)
+    estimator = FixedThresholdClassifier(LogisticRegression(), threshold=0.8)
+    with pytest.raises(ValueError, match=r"\(Gather\)"):
         lc.from_onnx(convert(estimator, X.astype(np.float32), y))
 
 
@@ -282,6 +298,8 @@ PRODUCT = ("MatMul", "x w", "s", {})
         ([PRODUCT, ("Concat", "s s", "y", {"axis": 0})], r"\(Concat\)"),
         ([PRODUCT, ("Flatten", "s", "y", {"axis": 0})], r"\(Flatten\).*mixes the rows"),
         ([PRODUCT, ("Transpose", "s", "y", {})], r"\(Transpose\)"),
+        ([PRODUCT, ("Equal", "s s", "y", {})], r"\(Equal\)"),
+        ([PRODUCT, ("Greater", "s zero", "t", {}), ("Where", "t s x", "y", {})], r"\(Where\)"),
         ([PRODUCT, ("Exp", "s", "y", {})], "output 'y'"),
         ([("Shape", "x", "n", {}), ("Cast", "n", "y", {"to": 1})], "size of the batch"),
     ],
@@ -289,7 +307,7 @@ PRODUCT = ("MatMul", "x w", "s", {})
 )
 def test_known_operators_used_in_other_ways(nodes, message):
     with pytest.raises(ValueError, match=message):
-        lc.from_onnx(graph_of(*nodes, w=WEIGHTS))
+        lc.from_onnx(graph_of(*nodes, w=WEIGHTS, zero=np.float32(0)))
 
 
 def test_labels_and_probabilities_must_be_of_the_same_scores():

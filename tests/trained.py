@@ -28,15 +28,6 @@ def wine(n_classes=3, labels="integers", raw=False):
     return X, LABELS[labels][y % n_classes]
 
 
-def import_skl2onnx():
-    """skl2onnx 1.20 imports two classes that scikit-learn 1.10 has removed. No test uses them."""
-    linear_model = pytest.importorskip("sklearn.linear_model")
-    with pytest.MonkeyPatch.context() as patch:
-        for name in ("PassiveAggressiveClassifier", "PassiveAggressiveRegressor"):
-            patch.setattr(linear_model, name, type(name, (), {}), raising=False)
-        return pytest.importorskip("skl2onnx")
-
-
 def wine_tags():
     """The wine data with three labels that overlap."""
     X, y = wine()

@@ -49,6 +49,8 @@ _REDUCTIONS = {
     ("ReduceSum", Form.LINEAR): Form.LINEAR_SUM,
     ("ReduceSum", Form.SIGMOID): Form.SIGMOID_SUM,
 }
+# Sums that are positive in real arithmetic.
+_POSITIVE = (Form.SIGMOID_SUM, Form.ONE)
 _WITH_REDUCTION = {
     ("Sub", Form.LINEAR, Form.LOG_SUM_EXP): Form.LOG_SOFTMAX,
     ("Div", Form.LINEAR, Form.LINEAR_SUM): Form.OPAQUE,
@@ -187,6 +189,8 @@ def _with_values(node: Node, left: Values, right: Values) -> Tensor:
         return replace(left, scores=left.scores.add(addend))
     if right.shape != (*left.shape[:-1], 1):
         raise node.refusal()
+    if operation == "Sub" and left is right and left.form in _POSITIVE:
+        return left.becomes(Form.ZERO)
     if (operation, right.form) in (("Add", Form.ZERO), ("Div", Form.ONE)):
         return left
     form = _WITH_REDUCTION.get((operation, left.form, right.form))
@@ -261,6 +265,20 @@ def _comparison(node: Node) -> Tensor:
     return Decisions(value.scores, thresholds, value.form is Form.SIGMOID, inclusive)
 
 
+def _equal(node: Node) -> Tensor:
+    total, zero = node.values(0, forms=_POSITIVE), node.values(1, forms=(Form.ZERO,))
+    if total.shape != zero.shape:
+        raise node.refusal()
+    return zero
+
+
+def _where(node: Node) -> Tensor:
+    never, unused, value = node.values(0, forms=(Form.ZERO,)), node.values(1), node.values(2)
+    if unused.shape != value.shape or never.shape != (*value.shape[:-1], 1):
+        raise node.refusal()
+    return value
+
+
 ARITHMETIC_OPERATORS: dict[str, Callable[[Node], Tensor]] = {
     **dict.fromkeys(_BY_CONSTANT, _binary),
     **{operation: _unary for operation, _ in _UNARY},
@@ -269,6 +287,7 @@ ARITHMETIC_OPERATORS: dict[str, Callable[[Node], Tensor]] = {
     "BatchNormalization": _batch_normalization,
     "Binarizer": _comparison,
     "Clip": _clip,
+    "Equal": _equal,
     "Gemm": _gemm,
     "Greater": _comparison,
     "GreaterOrEqual": _comparison,
@@ -280,4 +299,5 @@ ARITHMETIC_OPERATORS: dict[str, Callable[[Node], Tensor]] = {
     "Scaler": _scaler,
     "Softmax": _softmax,
     "Sum": _sum,
+    "Where": _where,
 }

@@ -14,6 +14,7 @@ from linclass.importers.onnx.values import ANY_BATCH, Tensor, Values
 
 _OPERATORS = LAYOUT_OPERATORS | ARITHMETIC_OPERATORS
 _ONLY_ON_CONSTANTS = ("Constant", "Sqrt", "Transpose")
+_BROADCASTING = ("Add", "Sub", "Mul", "Div", "Sum", "Equal", "Greater", "GreaterOrEqual", "Where")
 _DOMAINS = ("", "ai.onnx", "ai.onnx.ml")
 # Before this operator set, arithmetic broadcast by other rules.
 _OLDEST_OPSET = 7
@@ -124,7 +125,7 @@ def _fold_constants(
 
 def _largest_result(op_type: str, operands: list[NDArray[Any]]) -> int:
     """Bound the size of a folded constant, so that a small file cannot fill the memory."""
-    if op_type in ("Add", "Sub", "Mul", "Div", "Sum", "Greater", "GreaterOrEqual"):
+    if op_type in _BROADCASTING:
         return math.prod(np.broadcast_shapes(*(each.shape for each in operands)))
     if op_type in ("MatMul", "Gemm", "Gather", "ArrayFeatureExtractor"):
         left, right = operands[:2]

@@ -37,7 +37,7 @@ class Form(enum.Enum):
     # skl2onnx guards the division by a sum of sigmoids, which is zero only by underflow.
     SIGMOID_SUM = "a sum of sigmoids"
     TRUE = "a test that always holds"
-    ZERO = "a test that never holds"
+    ZERO = "zero, or a test that never holds"
 
 
 _PER_ROW = {Form.LOG_SUM_EXP, Form.LINEAR_SUM, Form.SIGMOID_SUM, Form.ONE, Form.TRUE, Form.ZERO}
