@@ -52,6 +52,38 @@ LINCLASS_INLINE void turn_records(const T* from, Index lines, Index length, Bloc
   }
 }
 
+/// For whole vectors of lines, where a vector has two 128-bit parts. Loading the parts from two
+/// lines spares every shuffle across them, which costs several times one within them. Half a vector
+/// is read from each line, however short.
+template <class T>
+LINCLASS_INLINE void turn_by_halves(Block<const T> from, Index lines, Index length, Block<T> to,
+                                    Prefetcher& ahead) {
+  constexpr int kHalf = kLanes<T> / 2;
+  const auto turn_strip = [&](Index first, Index at, Index count) LINCLASS_INLINE_LAMBDA {
+    Vec<T> strip[kHalf];
+    const T* source = from[first] + at;
+    LINCLASS_UNROLL
+    for (int i = 0; i < kHalf; ++i, source = stepped(source, from.stride)) {
+      if (i % 2 == 0) ahead.step();
+      strip[i] = load_halves(source, source + kHalf * from.stride);
+    }
+    transpose<Unzip, kHalf>(strip);
+    T* result = to[at] + first;
+    LINCLASS_UNROLL
+    for (int i = 0; i < kHalf; ++i, result = stepped(result, to.stride)) {
+      if (i < count) store(result, strip[i]);
+    }
+  };
+  if (length <= kHalf) {
+    for (Index first = 0; first < lines; first += kLanes<T>) turn_strip(first, 0, length);
+    return;
+  }
+  for (Index first = 0; first < lines; first += kLanes<T>) {
+    for (Index at = 0; at < length - kHalf; at += kHalf) turn_strip(first, at, kHalf);
+    turn_strip(first, length - kHalf, kHalf);
+  }
+}
+
 /// The other way, which compilers vectorise.
 template <int kLines, class T>
 LINCLASS_INLINE void interleave(Block<const T> from, Index length, T* __restrict to) {
@@ -82,9 +114,20 @@ LINCLASS_NOINLINE void turn(Block<const T> from, Index lines, Index length, Bloc
     });
   }
   Prefetcher ahead = prefetcher;
+  Index first_line = 0;
+  if constexpr (kVectorBytes == 32) {
+    // Three floats may be read on into the next line, so the last is left to the squares.
+    const bool reads_on = length == 3 && from.stride == 3;
+    if (2 * length >= kSide || reads_on) {
+      first_line = (2 * length >= kSide ? lines : lines - 1) / kSide * kSide;
+      turn_by_halves(from, first_line, length, to, ahead);
+      prefetcher = ahead;
+      if (first_line == lines) return;
+    }
+  }
   const Index whole_lines = lines / kSide * kSide;
   const Index whole_length = length / kSide * kSide;
-  for (Index i = 0; i < whole_lines; i += kSide) {
+  for (Index i = first_line; i < whole_lines; i += kSide) {
     for (Index j = 0; j < whole_length; j += kSide) {
       turn_square<kSide, kSide>(from.from(i, j), kSide, kSide, to.from(j, i), kSide, ahead);
     }
@@ -93,9 +136,10 @@ LINCLASS_NOINLINE void turn(Block<const T> from, Index lines, Index length, Bloc
     with_square_side<T>(rest, [&](auto side) {
       if constexpr (side() < kSide) {
         if (from.stride == rest && length == rest && rest > 1)
-          return turn_records<side()>(from.data, whole_lines, rest, to, ahead);
+          return turn_records<side()>(from[first_line], whole_lines - first_line, rest,
+                                      to.from(0, first_line), ahead);
       }
-      for (Index i = 0; i < whole_lines; i += kSide) {
+      for (Index i = first_line; i < whole_lines; i += kSide) {
         turn_square<kSide, side()>(from.from(i, whole_length), kSide, rest % kSide,
                                    to.from(whole_length, i), kSide, ahead);
       }

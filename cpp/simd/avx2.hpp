@@ -47,6 +47,12 @@ LINCLASS_INLINE void store_first(double* to, F64 v, Index count) {
   _mm256_maskstore_pd(to, first_lanes<double>(count), v);
 }
 
+template <class T>
+LINCLASS_INLINE Vec<T> load_halves(const T* low, const T* high) {
+  return Vec<T>(_mm256_loadu2_m128(reinterpret_cast<const float*>(high),
+                                   reinterpret_cast<const float*>(low)));
+}
+
 LINCLASS_INLINE F64 load_widened(const float* from) { return _mm256_cvtps_pd(_mm_loadu_ps(from)); }
 
 LINCLASS_INLINE F32 load_float16(const char* from) {

@@ -8,6 +8,7 @@
 //   not_less(a, b)            a bit for each lane where !(a < b), so NaN counts
 //   load_first(p, n)          the first n < lanes, then zeros; touches nothing beyond them
 //   store_first(p, v, n)
+//   load_halves(p, q)         only for vectors of 32 bytes: 16 bytes from each
 //   load_widened(p)           an F64 from floats
 //   load_float16(p)           an F32 from unaligned halves
 //   load_bytes(p)             an I32 from unsigned bytes
