@@ -21,15 +21,27 @@ constexpr T kLn2Low = sizeof(T) == 4 ? T(-2.1219444005469057e-4) : T(4.749325039
 
 constexpr double factorial(int n) { return n <= 1 ? 1 : n * factorial(n - 1); }
 
-/// The sum of Series::at(i) * x^(i - kFirst), for i from kFirst to kLast.
-template <class Series, int kFirst, int kLast, class V>
-LINCLASS_INLINE V polynomial(V x) {
-  constexpr auto kCoefficient = static_cast<LaneOf<V>>(Series::at(kFirst));
-  if constexpr (kFirst == kLast) {
+/// The sum of Series::at(kFirst + i) * x^i, for i below kCount. Estrin's scheme has short chains.
+template <class Series, int kFirst, int kCount, class V>
+LINCLASS_INLINE V estrin(V x) {
+  if constexpr (kCount == 1) {
+    constexpr auto kCoefficient = static_cast<LaneOf<V>>(Series::at(kFirst));
     return splat(kCoefficient);
   } else {
-    return multiply_add(polynomial<Series, kFirst + 1, kLast>(x), x, splat(kCoefficient));
+    constexpr int kLow = kCount > 8 ? 8 : kCount > 4 ? 4 : kCount > 2 ? 2 : 1;
+    V power = x;
+    LINCLASS_UNROLL
+    for (int degree = 1; degree < kLow; degree *= 2) power *= power;
+    return multiply_add(estrin<Series, kFirst + kLow, kCount - kLow>(x), power,
+                        estrin<Series, kFirst, kLow>(x));
   }
+}
+
+/// The two leading terms are added last, which keeps the rounding as small as Horner's.
+template <class Series, int kDegree, class V>
+LINCLASS_INLINE V polynomial(V x) {
+  const V rest = multiply_add(estrin<Series, 2, kDegree - 1>(x), x, estrin<Series, 1, 1>(x));
+  return multiply_add(rest, x, estrin<Series, 0, 1>(x));
 }
 
 struct ExpSeries {
@@ -52,8 +64,8 @@ LINCLASS_INLINE V exp_nonpositive(V x) {
   const V n = rounded - kRounder<T>;
   const V r = multiply_add(n, splat(-kLn2Low<T>), multiply_add(n, splat(-kLn2High<T>), in_range));
   const Ints<T> exponent = Ints<T>(rounded) - bit_cast<IntFor<T>>(kRounder<T>) + kLift;
-  const V lifted = V(Ints<T>(polynomial<ExpSeries, 0, kDegree>(r)) +
-                     exponent * (IntFor<T>{1} << kFractionBits<T>));
+  const V lifted =
+      V(Ints<T>(polynomial<ExpSeries, kDegree>(r)) + exponent * (IntFor<T>{1} << kFractionBits<T>));
   return x > kLowest ? lifted * T(0x1p-64) : V{};
 }
 
@@ -68,7 +80,7 @@ LINCLASS_INLINE V logarithm(V y) {
   const V m = V(Ints<T>(y) - exponent * kBinade);
   const V n = V(exponent + bit_cast<IntFor<T>>(kRounder<T>)) - kRounder<T>;
   const V f = (m - 1) / (m + 1);
-  const V rest = multiply_add(f, polynomial<AtanhSeries, 0, kDegree>(f * f), n * kLn2Low<T>);
+  const V rest = multiply_add(f, polynomial<AtanhSeries, kDegree>(f * f), n * kLn2Low<T>);
   return y > 0 ? multiply_add(n, splat(kLn2High<T>), rest) : splat(-kInfinity<T>);
 }
 
