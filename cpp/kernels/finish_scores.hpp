@@ -38,9 +38,9 @@ template <class T>
 LINCLASS_NOINLINE void settle_sign(T& value, Index row, Index c, const double* threshold,
                                    bool as_distance, Referee<T>& referee) {
   if (!referee.open(row)) return;
-  Wide exact = referee.terms.excess(c, threshold != nullptr ? threshold[c] : 0);
+  Wide exact = referee.terms.signed_excess(c, threshold != nullptr ? threshold[c] : 0);
   if (as_distance) {
-    const Wide norm = referee.terms.separation_of(c, kNoClass);
+    const Wide norm = referee.terms.norm_of(c);
     exact = norm.significand == 0 ? Wide{kInfinity<double>, 0} : exact / norm;
   }
   value = exact.to<T>();

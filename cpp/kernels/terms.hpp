@@ -94,12 +94,31 @@ class Terms {
     return exact<1>(&c, threshold, size_of_class(c) + std::abs(threshold));
   }
 
+  /// The same with only the bits of a T. For float32, a float64 sum nearly always has those.
+  Wide signed_excess(Index c, double threshold) {
+    if (std::is_same_v<T, float> && safe_ && stored_.count >= kFeaturesWorthEstimating) {
+      Candidate found{0, 0, 0, c};
+      estimate(&found, 1);
+      const double value = found.score - threshold;
+      if (found.upper - found.lower < std::abs(value) * 0x1p-24) return {value, 0};
+    }
+    return excess(c, threshold);
+  }
+
+  /// For a model that has norms.
+  Wide norm_of(Index c) {
+    return std::isnan(model_.norm[c]) ? separation_of(c, kNoClass) : Wide{model_.norm[c], 0};
+  }
+
   Wide separation_of(Index i, Index j) { return separation(model_.weights, i, j, line(1)); }
 
   [[nodiscard]] bool has_overflowed_bias(Index c) const { return std::isinf(model_.bias_size[c]); }
   [[nodiscard]] bool is_dead(Index c) const { return model_.bias[c] == -kInfinity<double>; }
 
  private:
+  /// Shorter rows are seldom in doubt unless they tie, and then an estimate is wasted.
+  static constexpr Index kFeaturesWorthEstimating = 128;
+
   [[nodiscard]] bool is_sparse() const { return input_.layout == Layout::csr; }
   [[nodiscard]] T* line(Index slot) const { return lines_ + slot * kRefineChunk; }
 
