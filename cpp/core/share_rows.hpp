@@ -1,10 +1,8 @@
 // Spreads the rows of a call over an executor's threads.
 #pragma once
 
-#include <atomic>
-
 #include "core/arena.hpp"
-#include "core/float_environment.hpp"
+#include "core/share_chunks.hpp"
 
 namespace linclass {
 
@@ -27,44 +25,25 @@ struct Sharing {
   Executor* executor;
 };
 
-template <class Work>
-struct SharedRows {
-  const Sharing& sharing;
-  const Work& work;
-  Index chunk_rows;
-  std::atomic<Index> next{0};
-  std::atomic<bool> stop{false};
-  Status outcomes[kMaxWorkers]{};
-
-  /// Chunks are claimed in order and always completed, so the lowest failing row is found.
-  static void run_worker(void* context, int worker) {
-    auto& self = *static_cast<SharedRows*>(context);
-    const StandardFloats standard;
-    while (!self.stop.load(std::memory_order_relaxed)) {
-      const Index first = self.next.fetch_add(self.chunk_rows, std::memory_order_relaxed);
-      if (first >= self.sharing.rows) return;
-      const Status status =
-          self.sharing.executor->cancelled(worker)
-              ? Status{Code::cancelled, -1}
-              : self.work(worker, piece(first, self.chunk_rows, self.sharing.rows));
-      if (status.ok()) continue;
-      self.outcomes[worker] = status;
-      self.stop.store(true, std::memory_order_relaxed);
-    }
-  }
-};
-
+/// A chunk that was claimed is completed, so the lowest failing row is found.
 template <class Work>
 LINCLASS_NOINLINE Status share_with_executor(const Sharing& sharing, const Work& work) {
   // Long enough for prefetching to pay, and short enough for workers to end together.
   const double chunk_nanoseconds = std::min(sharing.nanoseconds / (16 * sharing.workers), 500e3);
   const auto rows = static_cast<Index>(static_cast<double>(sharing.rows) * chunk_nanoseconds /
                                        sharing.nanoseconds);
-  SharedRows<Work> shared{sharing, work, round_up(rows + 1, sharing.tile_rows)};
-  sharing.executor->run(sharing.workers, SharedRows<Work>::run_worker, &shared);
+  Status outcomes[kMaxWorkers]{};
+  Executor& executor = *sharing.executor;
+  share_chunks(executor, sharing.workers, sharing.rows, round_up(rows + 1, sharing.tile_rows),
+               [&](int worker, Span chunk) {
+                 const Status status =
+                     executor.cancelled(worker) ? Status{Code::cancelled, -1} : work(worker, chunk);
+                 if (!status.ok()) outcomes[worker] = status;
+                 return status.ok();
+               });
   Status lowest;
   for (int worker = 0; worker < sharing.workers; ++worker) {
-    const Status& status = shared.outcomes[worker];
+    const Status& status = outcomes[worker];
     if (!status.ok() && (lowest.ok() || status.where < lowest.where)) lowest = status;
   }
   return lowest;
