@@ -63,7 +63,9 @@ def test_many_threads_share_a_new_model(threads, classes):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize("shape", [(1, 1500, 4501), (2, 70, 90_001), (7, 5000, 601)], ids=str)
+@pytest.mark.parametrize(
+    "shape", [(1, 1500, 4501), (2, 70, 90_001), (7, 5000, 601), (29, 256, 9001)], ids=str
+)
 def test_threads_share_the_classes_of_a_few_rows(isa, threads, shape, dtype):
     rows, features, classes = shape
     rng = np.random.default_rng(0)

@@ -31,9 +31,7 @@ LINCLASS_INLINE Status check_call(const Packed<T>& model, const Input& input,
   if (op == Op::distance && competing) return {Code::unsupported, 0};
   if (op == Op::distance && model.first_zero_row >= 0)
     return {Code::no_hyperplane, model.first_zero_row};
-  const bool linked =
-      op == Op::probabilities || op == Op::log_probabilities || op == Op::top_k_probabilities;
-  return linked && model.link == Link::none ? Status{Code::no_link, 0} : Status{};
+  return uses_link(op) && model.link == Link::none ? Status{Code::no_link, 0} : Status{};
 }
 
 /// Lines of chosen classes that a finishing step keeps.
@@ -41,20 +39,25 @@ Index places(const Request& request) {
   return request.op == Op::top_k || request.op == Op::top_k_probabilities ? request.k : 2;
 }
 
-LINCLASS_INLINE Sharing sharing_for(const Input& input, Index classes, const Context& context) {
+LINCLASS_INLINE Sharing sharing_for(const Input& input, Index classes, const TileShape& shape,
+                                    Op op, const Context& context) {
   if (context.executor == nullptr) return {input.rows, 1, 1, 0, nullptr};
-  const double nanoseconds = estimate_nanoseconds(input, classes);
+  const double nanoseconds = estimate_nanoseconds(input, classes, pace_of(shape, op));
   return {input.rows, 1, workers_for(nanoseconds, input.rows / kLeastSharedRows, context.executor),
           nanoseconds, context.executor};
 }
 
-/// For rows that are too few to share. Their time goes into reading the weights, at `weight_size`
-/// bytes each.
+/// Threads share the classes where the rows are too few to share, or so few that each thread would
+/// spend its time reading all the weights, at `weight_size` bytes each.
 LINCLASS_INLINE Crew crew_for(const Input& input, Index classes, Index weight_size,
                               Executor* executor) {
-  if (executor == nullptr || input.rows >= 2 * kLeastSharedRows) return {};
-  const double nanoseconds = static_cast<double>(classes * input.features * weight_size) *
-                             (0.02 + 0.004 * static_cast<double>(input.rows));
+  if (executor == nullptr) return {};
+  const Index bytes = classes * input.features * weight_size;
+  // The caller finishes the tile alone, which is a small share only for long rows.
+  const bool heavy = bytes > kNearWeightBytes && input.features >= 256;
+  if (input.rows >= (heavy ? 5 : 2) * kLeastSharedRows) return {};
+  const double nanoseconds =
+      static_cast<double>(bytes) * (0.02 + 0.004 * static_cast<double>(input.rows));
   return {executor, workers_for(nanoseconds, classes / kLeastSharedClasses, executor) - 1};
 }
 
@@ -119,7 +122,7 @@ Status run_packed(const Definition& definition, const Target& target, const Inpu
                   const Request& request, const Context& context) {
   const Kernels<T>& kernels = target.kernels->get<T>();
   const Input& weights = definition.weights;
-  Sharing sharing = sharing_for(input, weights.rows, context);
+  Sharing sharing = sharing_for(input, weights.rows, kernels.shape, request.op, context);
   // Building a screen costs about as much as scoring a thousand rows without one.
   const ScreenKind wanted =
       input.rows >= 4096 ? screen_for<T>(definition, target) : ScreenKind::none;
@@ -174,13 +177,13 @@ Status run_streamed(const Definition& definition, const Target& target, const In
                     const Request& request, const Context& context) {
   const Kernels<T>& kernels = target.kernels->get<T>();
   const Input& weights = definition.weights;
-  Sharing sharing = sharing_for(input, weights.rows, context);
-  const Index block_rows = streamed_block_rows(input, weights.rows, kernels.shape, sharing.workers);
-  sharing.tile_rows = block_rows;
+  Sharing sharing = sharing_for(input, weights.rows, kernels.shape, request.op, context);
   Plan plan{};
   plan.crew = crew_for(input, weights.rows, kSizeOf<T>, context.executor);
-  Plan product =
-      make_plan(weights, block_rows, kernels.shape, Purpose{}, 6 * plan.crew.helpers + 1);
+  if (plan.crew.helpers > 0) sharing.workers = 1;
+  const Index block_rows = streamed_block_rows(input, weights.rows, kernels.shape, sharing.workers);
+  sharing.tile_rows = block_rows;
+  Plan product = make_plan(weights, block_rows, kernels.shape, Purpose{}, plan.crew.least_tiles());
   // Results are stored in whole vectors, which must not reach into another worker's tile.
   if (plan.crew.helpers > 0) product.tile_rows = padded<T>(product.tile_rows);
   plan.lanes_along_rows = !product.lanes_along_rows;
@@ -221,7 +224,7 @@ Status reduce_as(const Target& target, bool is_argmax, const Input& input, Index
   const Kernels<T>& kernels = target.kernels->get<T>();
   const ReducePlan plan = (is_argmax ? plan_argmax : plan_sign)(input, kernels.shape);
   const auto kernel = is_argmax ? kernels.argmax : kernels.sign;
-  Sharing sharing = sharing_for(input, 0, context);
+  Sharing sharing = sharing_for(input, 0, kernels.shape, Op::labels, context);
   sharing.tile_rows = plan.tile_rows;
   const Index rows = plan.lanes_along_rows ? padded<T>(plan.tile_rows) : plan.tile_rows;
   const bool in_place = has_rows_of<T>(input) && !plan.lanes_along_rows && !is_column_major(input);
@@ -260,16 +263,21 @@ Status run(const Model<T>& model, const Input& input, const Request& request,
   }
   const Kernels<T>& kernels = model.target().kernels->template get<T>();
   const Index classes = packed.operand.classes;
-  Sharing sharing = sharing_for(input, classes, context);
+  Sharing sharing = sharing_for(input, classes, kernels.shape, request.op, context);
   const bool may_screen =
       packed.screen.usable && bytes_pay(request, packed.weights, kSizeOf<T>,
                                         model.target().screen->template get<T>().format);
-  Plan plan = make_plan(
-      input, classes, kernels.shape,
-      purpose_of(request, packed.kind, may_screen, packed.words.usable ? &packed.words : nullptr),
-      sharing.workers);
-  if (plan.method == Method::chain_classes)
-    plan.crew = crew_for(input, classes, plan.screen ? 1 : kSizeOf<T>, context.executor);
+  const Purpose purpose =
+      purpose_of(request, packed.kind, may_screen, packed.words.usable ? &packed.words : nullptr);
+  Plan plan = make_plan(input, classes, kernels.shape, purpose, sharing.workers);
+  if (plan.method == Method::chain_classes && plan.word_rows == 0) {
+    const Crew crew = crew_for(input, classes, plan.screen ? 1 : kSizeOf<T>, context.executor);
+    if (crew.helpers > 0 && sharing.workers > 1) {
+      sharing.workers = 1;
+      plan = make_plan(input, classes, kernels.shape, purpose, sharing.workers);
+    }
+    plan.crew = crew;
+  }
   sharing.tile_rows = plan.shared_rows();
   const Job<T> job{packed,
                    input,

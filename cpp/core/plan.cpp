@@ -291,7 +291,12 @@ ScreenKind best_screen(Index classes, Index features, const TileShape& shape, By
   return words && classes < crossing ? ScreenKind::words : ScreenKind::bytes;
 }
 
-double estimate_nanoseconds(const Input& input, Index classes) {
+Pace pace_of(const TileShape& shape, Op op) {
+  const double bytes = static_cast<double>(shape.element_size) / 4;
+  return {bytes, 16 / static_cast<double>(shape.lanes), uses_link(op) ? 4 * bytes : 0};
+}
+
+double estimate_nanoseconds(const Input& input, Index classes, Pace pace) {
   const auto rows = static_cast<double>(input.rows);
   const double values = input.layout == Layout::csr ? 8 * static_cast<double>(input.stored)
                                                     : rows * static_cast<double>(input.features);
@@ -300,8 +305,9 @@ double estimate_nanoseconds(const Input& input, Index classes) {
   const double weights =
       input.layout == Layout::csr ? 0 : width * static_cast<double>(input.features);
   const bool in_place = has_rows_of<float>(input) || has_rows_of<double>(input);
-  return values * ((in_place ? 0.08 : 0.2) + 0.008 * width) + rows * (0.5 + 0.1 * width) +
-         0.03 * weights;
+  const double reading = pace.bytes * ((in_place ? 0.08 : 0.2) * values + 0.03 * weights);
+  const double scoring = width * (0.008 * values + (0.1 + pace.link / 16) * rows);
+  return reading + pace.vectors * scoring + 0.5 * rows;
 }
 
 Index streamed_block_rows(const Input& input, Index classes, const TileShape& shape, int workers) {

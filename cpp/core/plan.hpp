@@ -74,6 +74,10 @@ inline constexpr Index kCopiedFeatures = 256;
 /// Top-k scores its k classes again after the screen, which must stay cheap beside scoring all.
 inline constexpr Index kClassesPerScreenedPlace = 48;
 
+constexpr bool uses_link(Op op) {
+  return op == Op::probabilities || op == Op::log_probabilities || op == Op::top_k_probabilities;
+}
+
 /// What a product is for. It decides how free the choice of method is.
 struct Purpose {
   bool repeatable;    ///< The order of summation may depend on the model only,
@@ -105,8 +109,17 @@ inline bool rounds_by_columns(const Input& input, Index lanes) {
   return is_column_major(input) || input.features <= lanes;
 }
 
-/// A rough time on one core. It only decides on threads and polling.
-double estimate_nanoseconds(const Input& input, Index classes);
+/// What makes a call slower than the quickest kind: labels in float32, with 16 lanes.
+struct Pace {
+  double bytes = 1;    ///< Of each value.
+  double vectors = 1;  ///< For 16 values.
+  double link = 0;     ///< Nanoseconds for the probabilities of one vector.
+};
+
+Pace pace_of(const TileShape& shape, Op op);
+
+/// A rough time on one fast core. It only decides on threads and polling.
+double estimate_nanoseconds(const Input& input, Index classes, Pace pace = {});
 
 /// Rows of the input in each block, when the weights are streamed past them (kernels/streamed.hpp).
 Index streamed_block_rows(const Input& input, Index classes, const TileShape& shape, int workers);

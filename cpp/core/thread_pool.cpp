@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <memory>
 #include <mutex>
@@ -33,6 +34,7 @@ class Pool {
       invited_ = helpers;
       grow_to(helpers);
     }
+    ++calls_;
     for (int i = 0; i < helpers; ++i) invitation_.notify_one();
     return true;
   }
@@ -52,6 +54,15 @@ class Pool {
  private:
   static constexpr int kYieldsBeforeSleep = 200;
 
+  /// About as long as waking takes, so lingering at most doubles what a pause costs.
+  static constexpr auto kLinger = std::chrono::microseconds(60);
+
+  /// Stays awake for a moment, since calls often come in a row.
+  void linger(unsigned last_call) const {
+    const auto end = std::chrono::steady_clock::now() + kLinger;
+    while (calls_ == last_call && std::chrono::steady_clock::now() < end) std::this_thread::yield();
+  }
+
   void grow_to(int helpers) {
     try {
       for (; threads_ < helpers; ++threads_) std::thread([this] { serve(); }).detach();
@@ -69,6 +80,10 @@ class Pool {
       task_(context_, worker);
       lock.lock();
       if (--working_ == 0) all_done_.notify_one();
+      const unsigned last_call = calls_;
+      lock.unlock();
+      linger(last_call);
+      lock.lock();
     }
   }
 
@@ -81,6 +96,7 @@ class Pool {
   int invited_ = 0;
   int joined_ = 0;
   std::atomic<int> working_{0};
+  std::atomic<unsigned> calls_{0};
 };
 
 // Never destroyed: its threads may outlive main, and in a child its lock may be held for ever.
