@@ -132,11 +132,12 @@ def rows_lose_the_most(dtype):
 
 def weights_lose_the_most(dtype):
     """The rounded weights are orthogonal to the rows; what they lose points along them."""
-    whole = np.resize([120.0, -120.0], FEATURES // 4)
-    steps = np.concatenate([[127, -127], whole[2:] + 0.49])
+    # Small enough that the largest weight sets the step, even where sums of eight must fit 16 bits.
+    whole = np.resize([30.0, -30.0], FEATURES // 4 - 16)
+    steps = np.concatenate([[127, -127], np.zeros(14), whole + 0.49])
     weights, bias = _blocks(np.random.default_rng(0), lambda signs: signs * steps)
     direction = np.sign(weights[0]) * np.resize([1, -1], FEATURES)
-    bias[:2] = np.array([-0.49, 0.49]) * (FEATURES // 4 - 2)
+    bias[:2] = np.array([-0.49, 0.49]) * len(whole)
     X = np.linspace(0.99, 1.05, 24)[:, None] * direction
     return X.astype(dtype), weights.astype(dtype), bias
 
@@ -242,6 +243,18 @@ def test_rows_long_enough_to_overflow_32_bits(dtype):
     weights[:2] = [[1], [-1]]
     model = lc.MulticlassClassifier(weights)
     assert_same(model.predict(weights[[0, 1, 1, 0]]), [0, 1, 1, 0])
+
+
+@pytest.mark.parametrize("run", [2, 3, 8, 16, FEATURES // 4])
+def test_partial_sums_do_not_overflow_16_bits(dtype, run):
+    """Each row has its largest bytes on runs of the largest weights of one class."""
+    rng = np.random.default_rng(run)
+    weights, _ = _blocks(rng, lambda signs: np.repeat(signs, run)[: len(signs)])
+    weights[2:] *= 0.9 ** np.arange(1, CLASSES - 1)[:, None]
+    X = np.sign(weights[[0, 1, 2, 3, 1, 0]]).astype(dtype)
+    model = lc.MulticlassClassifier(weights.astype(dtype))
+    assert rows_screened_by(model.predict, X) == len(X)
+    assert_same(model.predict(X), [0, 1, 2, 3, 1, 0])
 
 
 def test_it_gives_way_to_data_that_defeats_it_and_comes_back(dtype):

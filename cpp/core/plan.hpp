@@ -22,10 +22,13 @@ struct TileShape {
 struct ByteFormat {
   int levels;
   int offset;
+  int partial_steps = 0;  ///< Pairs of products that are summed in 16 bits.
 
-  /// Without them, pairs of products saturate, so rows get fewer levels.
-  [[nodiscard]] bool has_dot_products() const { return levels == 127; }
+  [[nodiscard]] bool has_dot_products() const { return partial_steps == 0; }
 };
+
+/// Rows get 7 bits, and weights are scaled so that those sums fit (kernels/screen_weights.hpp).
+inline constexpr ByteFormat kWithoutDotProducts{63, 64, 4};
 
 /// "dot" keeps lanes along the features; "chain" adds one feature at a time, with lanes along the
 /// results. Within a family the order of summation is the same, and so are the bits. The second

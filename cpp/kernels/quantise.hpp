@@ -20,9 +20,10 @@ struct Quantised {
   Vec<T> residual;  ///< ||e||, or NaN if the row is not finite.
 };
 
-/// Writes q_d + offset for at most one vector of rows. Without kGains, every gain is 1.
+/// Writes q_d + offset for at most one vector of rows. Without kGains, every gain is 1. Each row is
+/// scaled as if its largest element were at least its lane of `least`.
 template <bool kGains, class T>
-Quantised<T> quantise(Block<const T> rows, Index count, Index features, const T* gain,
+Quantised<T> quantise(Block<const T> rows, Index count, Index features, const T* gain, Vec<T> least,
                       ByteFormat format, Block<std::uint8_t> bytes, Prefetcher& prefetcher) {
   using V = Vec<T>;
   const auto gained = [gain](const T* row, Index at, auto fetch) LINCLASS_INLINE_LAMBDA {
@@ -41,7 +42,7 @@ Quantised<T> quantise(Block<const T> rows, Index count, Index features, const T*
     largest[row] = larger(found[0], found[1]);
   }
   Quantised<T> result;
-  result.largest = larger(fold_some(largest, count, Larger{}), splat(T{kSmallestRow}));
+  result.largest = larger(fold_some(largest, count, Larger{}), least);
   const V scales = static_cast<T>(format.levels) / result.largest;
   result.step = 1 / scales;
 

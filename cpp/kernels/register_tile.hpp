@@ -23,10 +23,11 @@ constexpr int kMostLines = kVectors > kTileVectors ? kWideTileLines : kTileLines
 
 /// Row k of the right-hand side, at some lane, starts at rows[k] + lane * spacing. The spacing is
 /// 1 for a plain block, and the length for a run of full panels.
-template <class E, class Stored = E>
+template <class E, class Stored = E, bool kListed = false>
 struct RightSide {
   Block<const Stored> rows;
   Index spacing = 1;
+  const Stored* const* list = nullptr;  ///< With kListed, rows lie anywhere, and start at these.
 };
 
 /// The columns of a block, as the lines of a left-hand side.
@@ -61,25 +62,62 @@ constexpr bool kWantsSizes = false;
 template <class E, class Emit>
 constexpr bool kWantsSizes<WithSizes<E, Emit>> = true;
 
-template <int kLines, int kVectors, class Lines, class E, class Stored, class Emit>
-LINCLASS_NOINLINE void register_tiles(Lines lines, Span which, const RightSide<E, Stored>& side,
-                                      Span lanes, Index length, Prefetcher& prefetcher,
-                                      const Emit& emitter) {
+/// Calls add_step(at) for one step or more. Where that makes partial sums, they are completed in
+/// time and gathered in memory, since they take all the registers.
+template <class V, std::size_t kLines, std::size_t kVectors, class AddStep>
+LINCLASS_INLINE void add_steps(V (&sums)[kLines][kVectors], Index length, AddStep add_step) {
+  Index at = 0;
+  constexpr int kSteps = kPartialSteps<LaneOf<V>>;
+  if constexpr (kSteps == 0) {
+    do add_step(at);
+    while (++at < length);
+  } else {
+    const auto for_each_sum = [&](auto visit) LINCLASS_INLINE_LAMBDA {
+      LINCLASS_UNROLL
+      for (std::size_t i = 0; i < kLines * kVectors; ++i)
+        visit(sums[i / kVectors][i % kVectors], i);
+    };
+    const auto add_run = [&]() LINCLASS_INLINE_LAMBDA {
+      LINCLASS_UNROLL
+      for (int step = 0; step < kSteps; ++step) {
+        add_step(at);
+        if (++at == length) return false;
+      }
+      return true;
+    };
+    volatile V totals[kLines * kVectors];
+    for_each_sum([&](V& /*sum*/, std::size_t i) LINCLASS_INLINE_LAMBDA { totals[i] = V{}; });
+    while (add_run()) {
+      for_each_sum([&](V& sum, std::size_t i) LINCLASS_INLINE_LAMBDA {
+        totals[i] = totals[i] + completed(sum);
+        sum = V{};
+      });
+    }
+    for_each_sum([&](V& sum, std::size_t i)
+                     LINCLASS_INLINE_LAMBDA { sum = totals[i] + completed(sum); });
+  }
+}
+
+template <int kLines, int kVectors, class Lines, class E, class Stored, bool kListed, class Emit>
+LINCLASS_NOINLINE void register_tiles(Lines lines, Span which,
+                                      const RightSide<E, Stored, kListed>& side, Span lanes,
+                                      Index length, Prefetcher& prefetcher, const Emit& emitter) {
   constexpr int kStep = std::max(kLines, 1);  // With sizes, there may be no lines.
   Prefetcher ahead = prefetcher;
   const Emit emit = emitter;
   const Index stride = side.rows.stride;
+  [[maybe_unused]] const Stored* const* list = side.list;
   const Index next_panel = side.spacing * kTileVectors * kLanes<E>;
   for (Index lane = lanes.first; lane < lanes.end(); lane += Index{kVectors} * kLanes<E>) {
-    const Stored* start = side.rows.data + lane * side.spacing;
+    const Stored* start = kListed ? nullptr : side.rows.data + lane * side.spacing;
     for (Index first = which.first; first < which.end(); first += kStep) {
       Vec<E> sums[kStep][kVectors] = {};
       [[maybe_unused]] Vec<E> sizes[1][kVectors] = {};
       const Lines group = lines.from(first);
       const Stored* vectors = start;
-      Index at = 0;
-      do {
+      add_steps(sums, length, [&](Index at) LINCLASS_INLINE_LAMBDA {
         ahead.step();
+        if constexpr (kListed) vectors = list[at] + lane;
         Vec<E> right[kVectors];
         LINCLASS_UNROLL
         for (Index v = 0; v < kVectors; ++v) {
@@ -102,7 +140,7 @@ LINCLASS_NOINLINE void register_tiles(Lines lines, Span which, const RightSide<E
           }
         }
         vectors += stride;
-      } while (++at < length);
+      });
       if constexpr (std::is_same_v<E, WordPair>) {
         // They are read as signed next, and GCC would carry both forms through the loop.
         LINCLASS_UNROLL
@@ -174,9 +212,9 @@ LINCLASS_INLINE void outer_product(Lines lines, Index count, const RightSide<E>&
 }
 
 /// The same with sizes, for fewer than kTileLines lines, or none.
-template <class E, class Stored, class Emit>
+template <class E, class Stored, bool kListed, class Emit>
 LINCLASS_INLINE void sized_outer_product(Block<const E> lines, Index count,
-                                         const RightSide<E, Stored>& right, Index width,
+                                         const RightSide<E, Stored, kListed>& right, Index width,
                                          Index length, Prefetcher& ahead,
                                          const WithSizes<E, Emit>& emit) {
   for_tile_widths<E>(count + 1, width, [&](auto vectors, Span lanes) LINCLASS_INLINE_LAMBDA {

@@ -91,7 +91,8 @@ LINCLASS_NOINLINE bool score_by_screen(const Job<T>& job, Span rows, const Scrat
   const auto round = screen.has_gains ? quantise<true, T> : quantise<false, T>;
   for (Index first = 0; first < rows.count; first += together) {
     const auto rounded = round(loaded.from(first), std::min(together, rows.count - first), features,
-                               screen.feature_gain, job.screen->format, bytes.from(first), ahead);
+                               screen.feature_gain, splat(T{kSmallestRow}), job.screen->format,
+                               bytes.from(first), ahead);
     // The small constant is for underflow in the residual and in the score.
     const Vec<T> in_steps = rounded.residual + screen.length_share * rounded.length + T(0x1p-10);
     store(scratch.row_error + first, in_steps * rounded.step + screen.error_floor);

@@ -87,10 +87,36 @@ bool find_gains(const Operand<T>& operand, const T* centre, double least_varianc
   return uneven;
 }
 
+constexpr ByteFormat kWeightFormat{127, 0};
+
+/// The least weight that the top level may stand for, if no 16-bit partial sum is to overflow.
+/// Rows are unsigned, so such a sum lies between its negative and its positive weights times the
+/// largest byte of a row.
+template <class T>
+T least_range(const T* weights, const T* inverse_gain, Index features, ByteFormat format) {
+  if (format.has_dot_products()) return 0;
+  const Index run = Index{4} * format.partial_steps;
+  T heaviest = 0;
+  for (Index first = 0; first < features; first += run) {
+    T positive[4] = {};
+    T negative[4] = {};
+    for (Index d = first; d < std::min(features, first + run); ++d) {
+      const T weight = weights[d] * inverse_gain[d];
+      positive[d & 3] += (std::abs(weight) + weight) / 2;
+      negative[d & 3] += (std::abs(weight) - weight) / 2;
+    }
+    heaviest = std::max({heaviest, positive[0] + positive[1], positive[2] + positive[3],
+                         negative[0] + negative[1], negative[2] + negative[3]});
+  }
+  // Each weight is rounded by up to half a level. One more level covers the rounding here.
+  const int room = 32767 / (format.offset + format.levels) - format.partial_steps - 1;
+  return heaviest * kWeightFormat.levels / static_cast<T>(room);
+}
+
 /// Fills the panels, steps and corrections. Leaves ||w_c|| in class_error and ||e_c|| in `lost`.
 template <class T>
-void quantise_weights(const Operand<T>& operand, const T* centre, const T* inverse_gain, int offset,
-                      Screen<T>& screen, T* lost, T* buffer) {
+void quantise_weights(const Operand<T>& operand, const T* centre, const T* inverse_gain,
+                      ByteFormat format, Screen<T>& screen, T* lost, T* buffer) {
   const Index features = operand.features;
   const Block<T> centred{buffer, padded<T>(features)};
   const Block<std::uint8_t> bytes{reinterpret_cast<std::uint8_t*>(centred[kLanes<T>]),
@@ -99,11 +125,13 @@ void quantise_weights(const Operand<T>& operand, const T* centre, const T* inver
   Prefetcher idle;
   for (Index first = 0; first < operand.classes; first += kLanes<T>) {
     const Index count = std::min<Index>(kLanes<T>, operand.classes - first);
+    Vec<T> least = splat(T{kSmallestRow});
     for (Index i = 0; i < count; ++i) {
       for (Index d = 0; d < features; ++d) centred[i][d] = operand.rows[first + i][d] - centre[d];
+      least[i] = std::max(T{kSmallestRow}, least_range(centred[i], inverse_gain, features, format));
     }
-    const auto rounded =
-        quantise<true, T>(centred, count, features, inverse_gain, {127, 0}, bytes, idle);
+    const auto rounded = quantise<true, T>(centred, count, features, inverse_gain, least,
+                                           kWeightFormat, bytes, idle);
     store(screen.step + first, rounded.step);
     store(screen.class_error + first, (rounded.length + rounded.residual) * rounded.step);
     store(lost + first, rounded.residual * rounded.step);
@@ -115,7 +143,7 @@ void quantise_weights(const Operand<T>& operand, const T* centre, const T* inver
         std::memcpy(panel[at] + column, bytes[i] + 4 * at, 4);
       std::int32_t sum = 0;
       for (Index d = 0; d < features; ++d) sum += static_cast<std::int8_t>(bytes[i][d]);
-      screen.correction[c] = sum * offset;
+      screen.correction[c] = sum * format.offset;
     }
   }
 }
@@ -135,7 +163,7 @@ void prepare_screen(Packed<T>& model, ByteFormat format, T* centre, T* buffer) {
   for (Index d = 0; d < padded<T>(operand.features); ++d) {
     inverse_gain[d] = d < operand.features ? 1 / screen.feature_gain[d] : 0;
   }
-  quantise_weights(operand, centre, inverse_gain, format.offset, screen, lost,
+  quantise_weights(operand, centre, inverse_gain, format, screen, lost,
                    inverse_gain + padded<T>(operand.features));
   for (Index c = 0; c <= classes; ++c) {
     Vec<T> size{};

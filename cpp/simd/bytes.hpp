@@ -1,5 +1,8 @@
 // Dot products of bytes: each 32-bit lane of `sum` gains the four products in that lane of `row`
 // and `weights`. A target defines one of the macros below before it includes this.
+//
+// Without an instruction for that, each half of a lane gains two of the products. After
+// kByteFormat.partial_steps of those at most, `completed` must join the halves.
 #pragma once
 
 namespace linclass {
@@ -21,19 +24,22 @@ LINCLASS_INLINE I32 multiply_add(I32 row, I32 weights, I32 sum) {
 
 #elif defined(LINCLASS_BYTES_AVX512)
 
-// Pairs of products saturate at 16 bits, so rows get 7: 2 * 127 * 127 < 2^15.
-constexpr ByteFormat kByteFormat{63, 64};
+constexpr ByteFormat kByteFormat = kWithoutDotProducts;
 LINCLASS_INLINE I32 multiply_add(I32 row, I32 weights, I32 sum) {
-  const __m512i pairs = _mm512_maddubs_epi16(__m512i(row), __m512i(weights));
-  return I32(_mm512_add_epi32(__m512i(sum), _mm512_madd_epi16(pairs, _mm512_set1_epi16(1))));
+  return I32(_mm512_add_epi16(__m512i(sum), _mm512_maddubs_epi16(__m512i(row), __m512i(weights))));
+}
+LINCLASS_INLINE I32 completed(I32 sum) {
+  return I32(_mm512_madd_epi16(__m512i(sum), _mm512_set1_epi16(1)));
 }
 
 #elif defined(LINCLASS_BYTES_AVX2)
 
-constexpr ByteFormat kByteFormat{63, 64};  // As for AVX-512 without VNNI.
+constexpr ByteFormat kByteFormat = kWithoutDotProducts;
 LINCLASS_INLINE I32 multiply_add(I32 row, I32 weights, I32 sum) {
-  const __m256i pairs = _mm256_maddubs_epi16(__m256i(row), __m256i(weights));
-  return I32(_mm256_add_epi32(__m256i(sum), _mm256_madd_epi16(pairs, _mm256_set1_epi16(1))));
+  return I32(_mm256_add_epi16(__m256i(sum), _mm256_maddubs_epi16(__m256i(row), __m256i(weights))));
+}
+LINCLASS_INLINE I32 completed(I32 sum) {
+  return I32(_mm256_madd_epi16(__m256i(sum), _mm256_set1_epi16(1)));
 }
 
 #elif defined(LINCLASS_BYTES_NEON_DOT)
@@ -44,6 +50,9 @@ LINCLASS_INLINE I32 multiply_add(I32 row, I32 weights, I32 sum) {
 }
 
 #endif
+
+template <>
+constexpr int kPartialSteps<std::int32_t> = kByteFormat.partial_steps;
 
 }  // namespace
 }  // namespace linclass

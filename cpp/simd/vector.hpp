@@ -33,6 +33,10 @@ using LaneOf = std::decay_t<decltype(std::declval<V>()[0])>;
 template <class E>
 constexpr int kLanes = kVectorBytes / sizeof(E);
 
+/// If not zero, multiply_add keeps sums of E in a partial form, for this many steps (bytes.hpp).
+template <class E>
+constexpr int kPartialSteps = 0;
+
 using F32 = Vec<float>;
 using F64 = Vec<double>;
 using I32 = Vec<std::int32_t>;
