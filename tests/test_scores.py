@@ -48,7 +48,7 @@ def test_within_the_dot_product_bound(isa, family):
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
-@pytest.mark.parametrize("classes", [1, 2, 3, 10, 17, 40, 130])
+@pytest.mark.parametrize("classes", [1, 2, 3, 10, 17, 40, 130, 403])
 def test_a_row_has_the_same_bits_in_any_batch(isa, dtype, classes):
     for features in (1, 3, 8, 17, 64, 130, 300, 1100):
         X, weights, bias = hard.problem(hard.boundary, (70, features, classes), (dtype, dtype))
@@ -117,7 +117,7 @@ def test_a_distance_does_not_depend_on_the_scale_of_the_weights(isa, dtype):
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
-@pytest.mark.parametrize("classes", [1, 3, 40])
+@pytest.mark.parametrize("classes", [1, 3, 40, 403])
 def test_overflow_on_the_way_is_mended(isa, dtype, classes):
     huge = np.finfo(dtype).max
     X = np.array([[huge, huge, 7], [1, 2, 3], [huge, 0, 0], [0, huge, 0]] * 5, dtype)

@@ -64,7 +64,7 @@ RAGGED = {
     ],
     "classes": [
         (rows, features, classes)
-        for classes in [*range(1, 35), *around(48, 64, 96, 128, 256)]
+        for classes in [*range(1, 35), *around(48, 64, 96, 128, 256, 400, 448)]
         for rows, features in [(1, 33), (5, 3), (37, 9), (35, 70)]
     ],
 }

@@ -217,6 +217,7 @@ Purpose purpose_of(const Request& request, Kind kind, bool may_screen, const Wor
           ranks && kind == Kind::multiclass,
           op != Op::scores && kind == Kind::multiclass,
           is_link || (op == Op::scores && kind == Kind::multiclass),
+          op == Op::scores && kind == Kind::multiclass,
           may_screen,
           op == Op::labels ? words : nullptr};
 }
@@ -235,6 +236,10 @@ Plan make_plan(const Input& input, Index classes, const TileShape& shape, Purpos
                          ? purpose.only_safety && features <= kBlockBytes >> size_shift
                          : classes == 1 && plan.method == Method::dot_rows &&
                                features <= (has_few_registers(shape) ? 3 : 4) * shape.lanes;
+  plan.stores_directly = purpose.stores_as_is && plan.method == Method::chain_classes &&
+                         classes >= 24 * shape.lanes && features <= kChainBytes >> size_shift;
+  plan.lists_columns = input.layout == Layout::columns && plan.method == Method::chain_rows &&
+                       classes <= kMostOnePassClasses;
   plan.reads_as_stored = reads_as_stored(plan, input, classes, shape);
 
   const bool is_dot = plan.method == Method::dot_rows || plan.method == Method::dot_classes;

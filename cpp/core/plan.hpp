@@ -41,7 +41,9 @@ struct Plan {
   bool screen;            ///< It is tried first. Its own tile is always stored row by row.
   bool pools_sizes;       ///< Several rows may share one size.
   bool reads_as_stored;   ///< One pass takes the input without a copy, widening it if need be.
-  Index word_rows;  ///< In a tile of the word screen, which is tried first. Zero if it is not.
+  bool lists_columns;    ///< One pass takes separate columns, and copies only those of other types.
+  bool stores_directly;  ///< The product writes into the result, which then serves as the tile.
+  Index word_rows;       ///< In a tile of the word screen, which is tried first. Zero if it is not.
   Index tile_rows;
   Index tile_stride;
   Index block_features;  ///< Loaded at a time.
@@ -89,6 +91,7 @@ struct Purpose {
   bool ranks;         ///< The classes of each row are ranked.
   bool reduces_rows;  ///< They are ranked or summed.
   bool only_safety;   ///< Sizes have only to show that a row is safe.
+  bool stores_as_is;  ///< The result is the product itself.
   bool may_screen;
   const WordScreen* words;  ///< Null if they may not be used.
 };

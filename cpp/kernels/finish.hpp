@@ -44,6 +44,7 @@ LINCLASS_INLINE void finish(const Job<T>& job, const Tile<T>& tile, const Scratc
     case Op::scores:
       if (!competing) return settle_signs<false>(job, tile, scratch, nullptr, true, referee);
       mend_overflow(tile, referee);
+      if (job.plan.stores_directly) return;
       break;
     case Op::depth:
     case Op::distance:

@@ -18,6 +18,9 @@ struct Product {
   T* sizes;
   T* buffer;
   Block<const T>* whole_rows = nullptr;  ///< If given, is set where they were loaded in one block.
+  /// If given, the panels before `direct_classes` put their scores here instead.
+  Block<T> direct{};
+  Index direct_classes = 0;
 };
 
 template <class T>
@@ -167,6 +170,30 @@ LINCLASS_NOINLINE void multiply_panels(const Product<T>& product, Span rows, Spa
     const Index steps = groups * operand.features * divide_up(operand.classes, panels.width);
     ahead = following_rows(product.input, rows, steps);
   }
+  const auto multiply_runs = [&](Block<const T> block, Span features, RightSide<T> right,
+                                 Index width, const Sink<T>& to) LINCLASS_INLINE_LAMBDA {
+    const Block<const T> panel = right.rows;
+    for (Index at = features.first; at < features.end(); at += kRun) {
+      const Index length = std::min(kRun, features.end() - at);
+      if (fetch_weights) {
+        const T* next = at + kRun < features.end()
+                            ? panel[at + kRun]
+                            : panel[panels.length] + features.first * panel.stride;
+        ahead = Prefetcher(next, 0, length * panel.stride * kSizeOf<T>, groups * length);
+      }
+      right.rows = panel.from(at);
+      outer_product(block.from(0, at - features.first), rows.count, right, width, length, ahead,
+                    to.after(at));
+    }
+  };
+  struct Part {
+    Span classes;
+    Sink<T> sink;
+  };
+  const Index split = std::clamp(product.direct_classes, classes.first, classes.end());
+  const Part parts[] = {{{classes.first, split - classes.first},
+                         Sink<T>::adding_bias(product.direct, product.bias, false)},
+                        {{split, classes.end() - split}, sink}};
   for_each_row_block(
       product, rows, [&](Block<const T> block, Span features) LINCLASS_INLINE_LAMBDA {
         Prefetcher idle;
@@ -175,24 +202,12 @@ LINCLASS_NOINLINE void multiply_panels(const Product<T>& product, Span rows, Spa
           dot_products(sized_rows(product, block, rows, features), block, 0, sink, idle);
         const bool together =
             !fetch_weights && (features.count <= kRun || takes_wide_tile<T>(rows.count));
-        for_each_panel(panels, classes, together,
-                       [&](Index first, RightSide<T> right, Index width) LINCLASS_INLINE_LAMBDA {
-                         const Block<const T> panel = right.rows;
-                         for (Index at = features.first; at < features.end(); at += kRun) {
-                           const Index length = std::min(kRun, features.end() - at);
-                           if (fetch_weights) {
-                             const Index bytes = length * panel.stride * kSizeOf<T>;
-                             const T* next =
-                                 at + kRun < features.end()
-                                     ? panel[at + kRun]
-                                     : panel[panels.length] + features.first * panel.stride;
-                             ahead = Prefetcher(next, 0, bytes, groups * length);
-                           }
-                           right.rows = panel.from(at);
-                           outer_product(block.from(0, at - features.first), rows.count, right,
-                                         width, length, ahead, sink.after(at).from(0, first));
-                         }
-                       });
+        for (const Part& part : parts) {
+          for_each_panel(panels, part.classes, together,
+                         [&](Index first, RightSide<T> right, Index width) LINCLASS_INLINE_LAMBDA {
+                           multiply_runs(block, features, right, width, part.sink.from(0, first));
+                         });
+        }
       });
 }
 

@@ -9,6 +9,22 @@
 namespace linclass {
 namespace {
 
+/// The product over panels, straight into rows of the result. Only a last panel that has padding
+/// goes through the tile.
+template <class T>
+LINCLASS_NOINLINE Block<T> multiply_into(Product<T> product, Span rows, T* result) {
+  const Index classes = product.operand.classes;
+  const Panels<T>& panels = product.operand.panels;
+  const Index whole =
+      classes == panels.stored_classes ? classes : classes / panels.width * panels.width;
+  product.direct = {result, classes};
+  product.direct_classes = whole;
+  multiply_chain_classes(product, rows);
+  for (Index row = 0; row < rows.count && whole < classes; ++row)
+    copy_line(product.scores[row] + whole, classes - whole, product.direct[row] + whole);
+  return product.direct;
+}
+
 /// The tile ends before the first sparse row that is invalid.
 template <class T>
 LINCLASS_INLINE Tile<T> multiply_tile(const Job<T>& job, Span rows, const Scratch<T>& scratch) {
@@ -32,6 +48,9 @@ LINCLASS_INLINE Tile<T> multiply_tile(const Job<T>& job, Span rows, const Scratc
                            tile.scores, scratch.row_size, scratch.block, &tile.loaded};
   if (plan.method == Method::sparse) {
     tile.rows.count = multiply_sparse(product, rows, tile.error_factor);
+  } else if (plan.stores_directly) {
+    tile.scores =
+        multiply_into(product, rows, values_from<T>(job.request, rows.first, operand.classes));
   } else {
     multiply(product, rows);
   }
