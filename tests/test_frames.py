@@ -122,6 +122,25 @@ def test_labels_are_exact(isa, make):
     assert (lc.predict(make(columns), normal) == exact.sides(X, normal)).all()
 
 
+@pytest.mark.parametrize("classes", range(1, 7))
+@pytest.mark.parametrize(
+    "types", [["float32", "int8", "float32"], ["float64", "int64", "float32", "float64", "bool"]]
+)
+def test_long_columns_in_place_beside_converted_ones(isa, threads, types, classes):
+    rng = np.random.default_rng(classes)
+    for rows, repeats in [(16, 1), (112, 3), (203, 7), (9001, 4)]:
+        columns = small_columns(types * repeats, rows)
+        weights = rng.integers(-9, 9, (classes, len(columns))).astype(types[0])
+        X, expected = pa.table(columns), stacked(columns) @ weights.T + 0.5
+        assert (lc.scores(X, weights, 0.5) == expected).all()
+        assert (lc.predict(X, weights, 0.5) == expected.argmax(axis=1)).all()
+        assert (lc.predict(X, weights[0], 0.5) == np.sign(expected[:, 0])).all()
+        *_, last = (name for name in columns if name.startswith(types[0]))
+        columns[last][rows // 2] = np.nan
+        with pytest.raises(ValueError, match=f"row {rows // 2}, column '{last}'"):
+            lc.predict(pa.table(columns), weights)
+
+
 @each("make", MAKERS)
 @pytest.mark.parametrize("rows", [1, 9])
 @pytest.mark.parametrize("other", ["float64", "int64"])

@@ -11,8 +11,8 @@ constexpr Index kLoadedBytes = 768 * kKiB;      // The most that it spends on wh
 constexpr Index kLevel1Bytes = 12 * kKiB;       // Leaves room there for weights and results.
 constexpr Index kBlockBytes = 4 * kKiB;         // Of one row at a time.
 constexpr Index kDotBlockBytes = 32 * kKiB;     // Memory is read fastest in long runs.
+constexpr Index kListedColumnRows = 4096;       // Each column is followed for several pages.
 constexpr Index kRowGroup = 48;                 // Whole vectors and whole register tiles.
-constexpr Index kColumnStreams = 16;            // What hardware prefetchers follow at once.
 
 Index vectors_in(Index count, const TileShape& shape) {
   return (count + shape.lanes - 1) >> __builtin_ctzll(static_cast<std::uint64_t>(shape.lanes));
@@ -98,6 +98,7 @@ bool columns_in_place(const Plan& plan, const Input& input, const TileShape& sha
 
 /// Columns that have to be copied go a few at a time, so that the copy stays in the first cache.
 Index column_streams(const Plan& plan, const Input& input, Index classes, const TileShape& shape) {
+  if (plan.lists_columns) return kColumnStreams / 2;
   // Short columns without gaps are one stream, however many are read together.
   if (has_gapless_columns(input) && input.rows * shape.element_size * kColumnStreams < kLevel1Bytes)
     return std::min(kChainBytes, kLevel1Bytes / input.rows) / shape.element_size;
@@ -135,6 +136,7 @@ Index best_tile_rows(const Plan& plan, const Input& input, Index classes, const 
           block_bytes / (input.values.stride == shape.element_size ? 16 : 2) + 2 * score_bytes,
           shape.lanes);
     case Method::chain_rows:
+      if (plan.lists_columns) return kListedColumnRows;
       // Short tiles let the copying of separate columns overlap with fetching them.
       if (input.layout == Layout::columns && input.features > 4)
         return std::max(panel_rows, Index{512} / shape.element_size);

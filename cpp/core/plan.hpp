@@ -59,6 +59,9 @@ inline constexpr Index kMostClassesAlongRows = 64;
 /// The sums of this many classes fit the registers, beside the sizes.
 inline constexpr int kMostOnePassClasses = 5;
 
+/// The most separate columns that are read together: what hardware prefetchers follow at once.
+inline constexpr Index kColumnStreams = 16;
+
 /// A chain restarts after this many bytes of a row, which keeps the error bound small.
 inline constexpr Index kChainBytes = 1024;
 

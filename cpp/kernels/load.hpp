@@ -128,6 +128,37 @@ LINCLASS_INLINE bool holds_whole_vectors(const Input& input, Span rows, Span fea
           (input.features - features.end()) * input.rows >= kLanes<T>);
 }
 
+/// Asks for as much of a column as is being read, further on.
+LINCLASS_INLINE void fetch_along(const Line& line, Index count) {
+  const Index bytes = count * line.stride;
+  for (Index at = 0; at < bytes && line.stride <= kSizeOf<double>; at += kCacheLine) {
+    prefetch(line.data, std::max(bytes, 16 * kCacheLine) + at);
+  }
+}
+
+/// `to` has room for whole vectors.
+template <class T>
+LINCLASS_INLINE void copy_column(const Line& line, Index count, T* to) {
+  fetch_along(line, count);
+  if (!is_array_of<T>(line)) return convert(line, count, to);
+  for_each_vector<T>(count, [&](Index at, auto fetch) LINCLASS_INLINE_LAMBDA {
+    store(to + at, held(fetch(static_cast<const T*>(line.data))));
+  });
+}
+
+/// Where each column of a block starts: in place, or in the buffer if it had to be converted.
+template <class T>
+LINCLASS_NOINLINE void list_columns(const Input& input, Span rows, Span features, T* buffer,
+                                    const T** list) {
+  for (Index i = 0; i < features.count; ++i) {
+    const Line line = advanced(input.columns[features.first + i], rows.first);
+    list[i] = is_array_of<T>(line) ? static_cast<const T*>(line.data) : buffer;
+    if (is_array_of<T>(line)) continue;
+    copy_column(line, rows.count, buffer);
+    buffer += padded<T>(rows.count);
+  }
+}
+
 /// A block along its columns. With `whole_vectors`, each may be read to the end of a vector, where
 /// the spare lanes hold zeros or other values of the input.
 template <class T>
@@ -149,27 +180,19 @@ Block<const T> columns_as_stored(const Input& input, Span rows, Span features, b
     return {buffer, rows.count};
   }
   const Block<T> block{buffer, padded<T>(rows.count)};
-  // With whole columns, nothing follows that could be prefetched.
-  if (input.layout == Layout::dense && rows.count == input.rows && !is_array_of<T>(column(0))) {
-    for (Index i = 0; i < features.count && tail != 0; ++i)
-      store(block[i] + rows.count - tail, Vec<T>{});
-    convert(column(0), rows.count, features.count, input.values.stride, block);
+  for (Index i = 0; i < features.count && tail != 0; ++i)
+    store(block[i] + rows.count - tail, Vec<T>{});
+  const bool whole = rows.count == input.rows;  // Then nothing follows that could be prefetched.
+  if (input.layout != Layout::dense || is_array_of<T>(column(0)) || (!whole && rows.count > 64)) {
+    for (Index i = 0; i < features.count; ++i) copy_column(column(i), rows.count, block[i]);
     return block;
   }
-  for (Index i = 0; i < features.count; ++i) {
-    const Line line = column(i);
-    const Index bytes = rows.count * line.stride;
-    for (Index at = 0; at < bytes && line.stride <= kSizeOf<double>; at += kCacheLine) {
-      prefetch(line.data, std::max(bytes, 16 * kCacheLine) + at);
-    }
-    if (is_array_of<T>(line)) {
-      for_each_vector<T>(rows.count, [&](Index at, auto fetch) LINCLASS_INLINE_LAMBDA {
-        store(block[i] + at, held(fetch(static_cast<const T*>(line.data))));
-      });
-      continue;
-    }
-    if (tail != 0) store(block[i] + rows.count - tail, Vec<T>{});
-    convert(line, rows.count, block[i]);
+  // Short parts are converted several at a time, since a call for each would be most of the work.
+  const Index together = whole ? features.count : 8;
+  for (Index first = 0; first < features.count; first += together) {
+    const Span some = piece(first, together, features.count);
+    for (Index i = first; i < some.end() && !whole; ++i) fetch_along(column(i), rows.count);
+    convert(column(first), rows.count, some.count, input.values.stride, block.from(first));
   }
   return block;
 }

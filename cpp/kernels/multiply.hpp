@@ -226,6 +226,8 @@ LINCLASS_INLINE void multiply_chain_classes(const Product<T>& product, Span rows
 template <class T>
 LINCLASS_NOINLINE void multiply_chain_rows(const Product<T>& product, Span rows) {
   constexpr Index kWidth = Index{kTileVectors} * kLanes<T>;
+  constexpr Index kPart = 4 * kCacheLine / kSizeOf<T>;
+  static_assert(kPart % kWidth == 0);
   const Operand<T>& operand = product.operand;
   const auto sink = Sink<T>::adding_bias(product.scores, product.bias, true);
   const auto sizes = Sink<T>::adding_constant({product.sizes, 0}, &operand.size_floor);
@@ -254,11 +256,16 @@ LINCLASS_NOINLINE void multiply_chain_rows(const Product<T>& product, Span rows)
       });
       continue;
     }
+    if (product.plan.lists_columns && rows.count % kLanes<T> == 0) {
+      const T* list[kColumnStreams];
+      list_columns(product.input, rows, features, product.buffer, list);
+      sized_pass(RightSide<T, T, true>{{}, 1, list}, {0, rows.count}, true);
+      continue;
+    }
     const Block<const T> block = load_columns(product.input, rows, features, product.buffer, ahead);
     const bool in_place = block.data != product.buffer;
     // Every pass over a part is made while it is in the first cache, and the next is on its way.
-    const Index part =
-        in_place && features.count > 4 && operand.classes > odd ? kWidth : rows.count;
+    const Index part = in_place && features.count > 4 && operand.classes > odd ? kPart : rows.count;
     for (Index first = 0; first < rows.count; first += part) {
       const Index width = std::min(part, rows.count - first);
       const RightSide<T> right{block.from(0, first)};
