@@ -158,9 +158,11 @@ Index best_tile_rows(const Plan& plan, const Input& input, Index classes, const 
       break;
   }
   // Each tile reads all the weights, so the larger they are, the more rows should share them.
+  // CPUs with few registers tend to have a smaller second cache for those rows.
   const Index row_bytes = input.features * shape.element_size;
   const Index weight_bytes = classes * (plan.screen ? input.features : row_bytes);
-  Index rows = weight_bytes > kCachedWeightBytes ? 4 * kRowGroup : kRowGroup;
+  Index rows = weight_bytes > kCachedWeightBytes ? (has_few_registers(shape) ? 2 : 4) * kRowGroup
+                                                 : kRowGroup;
   if (weight_bytes <= kNearWeightBytes)
     rows = std::min(rows, rows_within(kCachedWeightBytes / 2, row_bytes, kRowGroup / 2));
   // With few features the scores are the traffic, and should stay in the first cache.
@@ -184,6 +186,8 @@ Index word_tile_rows(const WordScreen& words, const Input& input, const TileShap
                      int workers) {
   const Index lanes = shape.lanes * shape.element_size / kSizeOf<WordPair>;
   if (!words.has_class_lanes() && 2 * input.rows <= lanes) return 0;
+  // On long rows, lanes that are two fifths padding cost what words save.
+  if (input.features >= 256 && 3 * round_up(input.rows, lanes) > 5 * input.rows) return 0;
   const Index best = std::min(
       Index{256}, rows_within(kLevel1Bytes, 6 * input.features, lanes * shape.panel_vectors));
   return balanced_rows(best, input.rows, workers, lanes);

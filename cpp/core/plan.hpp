@@ -71,6 +71,9 @@ inline constexpr Index kCachedWeightBytes = Index{512} << 10;
 /// Up to this many, they arrive soon enough without help, and the next rows are prefetched instead.
 inline constexpr Index kNearWeightBytes = Index{2} << 20;
 
+/// With fewer rows a product only waits for such weights, and prefetching them slows it down.
+inline constexpr Index kRowsThatHideFetching = 4;
+
 /// Features that the steps after the float kernel handle at a time.
 inline constexpr Index kRefineChunk = 2048;
 inline constexpr int kRefineClasses = 4;

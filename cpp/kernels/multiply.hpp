@@ -164,7 +164,8 @@ LINCLASS_NOINLINE void multiply_panels(const Product<T>& product, Span rows, Spa
   const Panels<T>& panels = operand.panels;
   const auto sink = Sink<T>::adding_bias(product.scores, product.bias, false);
   const Index groups = divide_up(rows.count, kTileLines);
-  const bool fetch_weights = panels.size() * kSizeOf<T> > kNearWeightBytes && groups > 1;
+  const bool fetch_weights =
+      panels.size() * kSizeOf<T> > kNearWeightBytes && rows.count >= kRowsThatHideFetching;
   Prefetcher ahead;
   if (rows.end() < product.input.rows) {
     const Index steps = groups * operand.features * divide_up(operand.classes, panels.width);

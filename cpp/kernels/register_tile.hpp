@@ -1,6 +1,7 @@
 // The outer-product loop: broadcast elements of one side times vectors of the other.
 #pragma once
 
+#include "kernels/sink.hpp"
 #include "simd/widen.hpp"
 
 namespace linclass {
@@ -8,6 +9,9 @@ namespace {
 
 constexpr int kTileLines = 6;
 constexpr int kTileVectors = kRegisters / 8;  // 24 sums in 32 registers, or 12 in 16
+
+/// A tile this long asks for the lines of its results beforehand, which may have left the cache.
+constexpr Index kStepsThatHideFetching = 64;
 
 /// For one or two lines, a tile of two vectors would wait for its own sums. This one is wider.
 constexpr int kWideTileLines = 2;
@@ -113,6 +117,9 @@ LINCLASS_NOINLINE void register_tiles(Lines lines, Span which,
     for (Index first = which.first; first < which.end(); first += kStep) {
       Vec<E> sums[kStep][kVectors] = {};
       [[maybe_unused]] Vec<E> sizes[1][kVectors] = {};
+      if constexpr (std::is_same_v<Emit, Sink<E>> && kLines >= 4) {
+        if (length >= kStepsThatHideFetching) emit.template fetch<kLines, kVectors>(first, lane);
+      }
       const Lines group = lines.from(first);
       const Stored* vectors = start;
       add_steps(sums, length, [&](Index at) LINCLASS_INLINE_LAMBDA {

@@ -56,7 +56,8 @@ void multiply_bytes(const Screen<T>& screen, const T* bias, Span classes,
                     Block<T> scores, T* peaks, Prefetcher ahead) {
   const Panels<std::int32_t>& panels = screen.panels;
   const Index groups = divide_up(row_count, kTileLines);
-  const bool fetch_weights = panels.size() * 4 > kNearWeightBytes && groups > 1;
+  const bool fetch_weights =
+      panels.size() * 4 > kNearWeightBytes && row_count >= kRowsThatHideFetching;
   for_each_panel(
       panels, classes, !fetch_weights,
       [&](Index first, const RightSide<std::int32_t>& right, Index width) LINCLASS_INLINE_LAMBDA {

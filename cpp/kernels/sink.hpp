@@ -36,6 +36,16 @@ struct Sink {
           sum + (one_addend_a_line ? splat(*addend[line]) : load(addend[line] + lane)));
   }
 
+  template <int kLines, int kVectors>
+  LINCLASS_INLINE void fetch(Index line, Index lane) const {
+    const T* start = out[line] + lane;
+    LINCLASS_UNROLL
+    for (int i = 0; i < kLines; ++i, start = stepped(start, out.stride)) {
+      LINCLASS_UNROLL
+      for (Index at = 0; at < kVectors * kVectorBytes; at += kCacheLine) prefetch(start, at);
+    }
+  }
+
   /// Touches no other lanes.
   LINCLASS_INLINE void put_only(Index line, Span lanes, Vec<T> sum) const {
     if (lanes.count == kLanes<T>) return put(line, lanes.first, sum);
