@@ -13,7 +13,7 @@ struct Product {
   const Plan& plan;
   const Input& input;
   const Operand<T>& operand;
-  const T* bias;  ///< May be null.
+  const T* bias;
   Block<T> scores;
   T* sizes;
   T* buffer;
@@ -21,6 +21,11 @@ struct Product {
   /// If given, the panels before `direct_classes` put their scores here instead.
   Block<T> direct{};
   Index direct_classes = 0;
+  bool bias_follows_rows = false;  ///< It has an entry for each row of the tile, not each class.
+
+  [[nodiscard]] LINCLASS_INLINE Sink<T> sink(bool classes_are_lines) const {
+    return Sink<T>::adding_bias(scores, bias, classes_are_lines != bias_follows_rows);
+  }
 };
 
 template <class T>
@@ -54,7 +59,7 @@ template <class T>
 LINCLASS_NOINLINE Index multiply_pooling_sizes(const Product<T>& product, Block<const T> block,
                                                Index rows, Prefetcher& prefetcher) {
   const Operand<T> operand = product.operand;
-  const T bias = product.bias != nullptr ? *product.bias : 0;
+  const Sink<T> sink = product.sink(true);
   constexpr T kSlack = 1.001F;  // A row's own size is rounded differently.
   const T factor = kSlack * error_factor<T>(product.plan.chain) * operand.class_scale[0];
   const Vec<T> limit = splat(operand.size_limit / kSlack);
@@ -67,7 +72,7 @@ LINCLASS_NOINLINE Index multiply_pooling_sizes(const Product<T>& product, Block<
     const Vec<T> score =
         dot_with_pooled_size(block.from(first), operand.rows.data, operand.feature_scale,
                              operand.features, size, ahead) +
-        bias;
+        sink.addend_at(0, first);
     size += operand.size_floor;
     if ((not_less(factor * size, absolute(score)) | not_less(size, limit)) != 0) break;
     store(scores + first, score);
@@ -80,7 +85,7 @@ LINCLASS_NOINLINE Index multiply_pooling_sizes(const Product<T>& product, Block<
 template <class T>
 LINCLASS_NOINLINE void multiply_dot_rows(const Product<T>& product, Span rows) {
   const Operand<T>& operand = product.operand;
-  const auto sink = Sink<T>::adding_bias(product.scores, product.bias, true);
+  const auto sink = product.sink(true);
   const Index steps = divide_up(operand.features, kLanes<T>) * divide_up(rows.count, kDotLines<T>) *
                       dot_prefetches<T>(operand.classes + 1);
   const Input& input = product.input;
@@ -112,7 +117,7 @@ template <class T>
 LINCLASS_NOINLINE void multiply_dot_streams(const Product<T>& product, Span rows) {
   const Operand<T>& operand = product.operand;
   const Input& input = product.input;
-  const auto sink = Sink<T>::adding_bias(product.scores, product.bias, true);
+  const auto sink = product.sink(true);
   with_loadable_type<T>(input.values.type, [&](auto stored) LINCLASS_INLINE_LAMBDA {
     const auto block = block_of<decltype(stored)>(row_of(input, rows.first), input.row_stride);
     for (Index at = 0; at < operand.features; at += product.plan.block_features) {
@@ -128,7 +133,7 @@ LINCLASS_NOINLINE void multiply_dot_streams(const Product<T>& product, Span rows
 template <class T>
 LINCLASS_NOINLINE void multiply_dot_classes(const Product<T>& product, Span rows) {
   const Operand<T>& operand = product.operand;
-  const auto sink = Sink<T>::adding_bias(product.scores, product.bias, false);
+  const auto sink = product.sink(false);
   Prefetcher idle;
   for_each_row_block(
       product, rows, [&](Block<const T> block, Span features) LINCLASS_INLINE_LAMBDA {
@@ -162,7 +167,7 @@ LINCLASS_NOINLINE void multiply_panels(const Product<T>& product, Span rows, Spa
   constexpr Index kRun = kChainBytes / kSizeOf<T>;
   const Operand<T>& operand = product.operand;
   const Panels<T>& panels = operand.panels;
-  const auto sink = Sink<T>::adding_bias(product.scores, product.bias, false);
+  const auto sink = product.sink(false);
   const Index groups = divide_up(rows.count, kTileLines);
   const bool fetch_weights =
       panels.size() * kSizeOf<T> > kNearWeightBytes && rows.count >= kRowsThatHideFetching;
@@ -230,7 +235,7 @@ LINCLASS_NOINLINE void multiply_chain_rows(const Product<T>& product, Span rows)
   constexpr Index kPart = 4 * kCacheLine / kSizeOf<T>;
   static_assert(kPart % kWidth == 0);
   const Operand<T>& operand = product.operand;
-  const auto sink = Sink<T>::adding_bias(product.scores, product.bias, true);
+  const auto sink = product.sink(true);
   const auto sizes = Sink<T>::adding_constant({product.sizes, 0}, &operand.size_floor);
   const Index panel_steps = operand.features * (1 + operand.classes / kTileLines);
   const Index lead = column_lead(product.input, product.plan.block_features);
@@ -291,6 +296,7 @@ LINCLASS_INLINE void multiply_along_rows(const Product<T>& product, Span rows) {
   Product<T> rest = product;
   rest.scores.data += whole;
   rest.sizes += whole;
+  if (rest.bias_follows_rows) rest.bias += whole;
   multiply_chain_rows(rest, {rows.first + whole, rows.count - whole});
 }
 

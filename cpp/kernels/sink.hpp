@@ -16,10 +16,8 @@ struct Sink {
 
   static Sink adding_constant(Block<T> out, const T* value) { return {out, {value, 0}, true}; }
 
-  static Sink adding_bias(Block<T> out, const T* bias, bool classes_are_lines) {
-    static constexpr T kZero = 0;
-    if (bias == nullptr) return adding_constant(out, &kZero);
-    return {out, {bias, classes_are_lines ? 1 : 0}, classes_are_lines};
+  static Sink adding_bias(Block<T> out, const T* bias, bool one_for_each_line) {
+    return {out, {bias, one_for_each_line ? 1 : 0}, one_for_each_line};
   }
 
   [[nodiscard]] Sink after(Index features_done) const {
@@ -31,9 +29,12 @@ struct Sink {
             one_addend_a_line};
   }
 
+  [[nodiscard]] LINCLASS_INLINE Vec<T> addend_at(Index line, Index lane) const {
+    return one_addend_a_line ? splat(*addend[line]) : load(addend[line] + lane);
+  }
+
   LINCLASS_INLINE void put(Index line, Index lane, Vec<T> sum) const {
-    store(out[line] + lane,
-          sum + (one_addend_a_line ? splat(*addend[line]) : load(addend[line] + lane)));
+    store(out[line] + lane, sum + addend_at(line, lane));
   }
 
   template <int kLines, int kVectors>

@@ -10,15 +10,18 @@ namespace {
 
 /// The product of some classes with the block, into a tile of the usual meaning.
 template <class T>
-LINCLASS_NOINLINE void multiply_streamed(const Input& weights, Span classes,
+LINCLASS_NOINLINE void multiply_streamed(const Packed<T>& model, Span classes,
                                          const Operand<T>& block, Block<T> scores,
                                          const StreamScratch<T>& stream, int worker) {
   const Plan& plan = stream.product;
   T* buffer = stream.weights_block + worker * tile_buffer_size<T>(plan);
   for (Index first = classes.first; first < classes.end(); first += plan.tile_rows) {
     const Block<T> part = plan.lanes_along_rows ? scores.from(0, first) : scores.from(first);
-    multiply<T>({plan, weights, block, nullptr, part, stream.class_size + first, buffer},
-                piece(first, plan.tile_rows, classes.end()));
+    Product<T> product{
+        plan,  model.weights, block, model.score_bias + first, part, stream.class_size + first,
+        buffer};
+    product.bias_follows_rows = true;
+    multiply(product, piece(first, plan.tile_rows, classes.end()));
   }
 }
 
@@ -67,7 +70,7 @@ Status score_streamed(const Job<T>& job, Span rows, const Scratch<T>& scratch,
 
   const Block<T> scores{scratch.scores, job.plan.tile_stride};
   job.plan.crew.share(model.weights.rows, stream.product.tile_rows, [&](int worker, Span classes) {
-    multiply_streamed(model.weights, classes, block, scores, stream, worker);
+    multiply_streamed(model, classes, block, scores, stream, worker);
   });
   const bool safe = add_bias_sizes(model, block, stream.class_size);
   if (!safe) {
@@ -87,13 +90,6 @@ Status score_streamed(const Job<T>& job, Span rows, const Scratch<T>& scratch,
                      stream.class_size,
                      false,
                      block.rows};
-  if (stream.has_bias) {
-    for_each_strip(tile, [&](const auto& strip) LINCLASS_INLINE_LAMBDA {
-      strip.for_each([&](Vec<T> sums, Index at) LINCLASS_INLINE_LAMBDA {
-        strip.put(at, sums + strip.of_class(model.score_bias, at));
-      });
-    });
-  }
   Referee<T> referee(job, tile, scratch);
   finish(job, tile, scratch, referee);
   return referee.status;
