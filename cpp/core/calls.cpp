@@ -310,9 +310,14 @@ Status run_plain(const Definition& definition, const Target& target, const Input
   if (definition.threshold.data != nullptr) return {Code::unsupported, 0};
   const bool fits = weights.features <= kPlainPackingBytes / kSizeOf<T> / weights.rows ||
                     (weights.rows <= 16 && has_rows_of<T>(weights));
+  // Streaming has to turn every score, which for short rows soon costs more than packing.
+  const Index enough_rows =
+      request.op == Op::labels
+          ? kRowsWorthPacking
+          : std::min(kRowsWorthPacking, kRowsWorthPacking / 2 + weights.features);
   const bool packs =
       input.layout == Layout::csr || weights.rows == 1 ||
-      (fits && (input.rows == 0 || input.rows >= std::min(weights.rows, kRowsWorthPacking)));
+      (fits && (input.rows == 0 || input.rows >= std::min(weights.rows, enough_rows)));
   return (packs ? run_packed<T> : run_streamed<T>)(definition, target, input, request, context);
 }
 

@@ -42,7 +42,8 @@ Method batch_method(Index features, Index classes, const TileShape& shape, Purpo
                                                                    : 2)) *
                                   features +
                               (purpose.stores_tile ? 8 : 24) * lanes;
-  const bool turns_rows = along_rows < dot && features <= 8 * lanes;
+  const Index longest_turned = (few && classes >= 10 && !purpose.stores_tile ? 20 : 8) * lanes;
+  const bool turns_rows = along_rows < dot && features <= longest_turned;
   if (classes > kMostClassesAlongRows ||
       (classes > 1 && along_classes < (turns_rows ? along_rows : dot))) {
     return Method::chain_classes;
