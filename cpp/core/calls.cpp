@@ -40,9 +40,9 @@ Index places(const Request& request) {
 }
 
 LINCLASS_INLINE Sharing sharing_for(const Input& input, Index classes, const TileShape& shape,
-                                    Op op, const Context& context) {
+                                    Op op, const Context& context, bool screened = false) {
   if (context.executor == nullptr) return {input.rows, 1, 1, 0, nullptr};
-  const double nanoseconds = estimate_nanoseconds(input, classes, pace_of(shape, op));
+  const double nanoseconds = estimate_nanoseconds(input, classes, pace_of(shape, op, screened));
   return {input.rows, 1, workers_for(nanoseconds, input.rows / kLeastSharedRows, context.executor),
           nanoseconds, context.executor};
 }
@@ -263,12 +263,13 @@ Status run(const Model<T>& model, const Input& input, const Request& request,
   }
   const Kernels<T>& kernels = model.target().kernels->template get<T>();
   const Index classes = packed.operand.classes;
-  Sharing sharing = sharing_for(input, classes, kernels.shape, request.op, context);
   const bool may_screen =
       packed.screen.usable && bytes_pay(request, packed.weights, kSizeOf<T>,
                                         model.target().screen->template get<T>().format);
   const Purpose purpose =
       purpose_of(request, packed.kind, may_screen, packed.words.usable ? &packed.words : nullptr);
+  Sharing sharing = sharing_for(input, classes, kernels.shape, request.op, context,
+                                may_screen || purpose.words != nullptr);
   Plan plan = make_plan(input, classes, kernels.shape, purpose, sharing.workers);
   if (plan.method == Method::chain_classes && plan.word_rows == 0) {
     const Crew crew = crew_for(input, classes, plan.screen ? 1 : kSizeOf<T>, context.executor);

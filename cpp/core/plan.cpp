@@ -303,9 +303,11 @@ ScreenKind best_screen(Index classes, Index features, const TileShape& shape, By
   return words && classes < crossing ? ScreenKind::words : ScreenKind::bytes;
 }
 
-Pace pace_of(const TileShape& shape, Op op) {
+Pace pace_of(const TileShape& shape, Op op, bool screened) {
   const double bytes = static_cast<double>(shape.element_size) / 4;
-  return {bytes, 16 / static_cast<double>(shape.lanes), uses_link(op) ? 4 * bytes : 0};
+  const double vectors = 16 / static_cast<double>(shape.lanes);
+  // A screen multiplies as fast for either type.
+  return {bytes, screened ? vectors / bytes : vectors, uses_link(op) ? 4 * bytes : 0};
 }
 
 double estimate_nanoseconds(const Input& input, Index classes, Pace pace) {

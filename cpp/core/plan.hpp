@@ -128,7 +128,7 @@ struct Pace {
   double link = 0;     ///< Nanoseconds for the probabilities of one vector.
 };
 
-Pace pace_of(const TileShape& shape, Op op);
+Pace pace_of(const TileShape& shape, Op op, bool screened);
 
 /// A rough time on one fast core. It only decides on threads and polling.
 double estimate_nanoseconds(const Input& input, Index classes, Pace pace = {});
