@@ -95,18 +95,22 @@ constexpr ByteFormat kWeightFormat{127, 0};
 template <class T>
 T least_range(const T* weights, const T* inverse_gain, Index features, ByteFormat format) {
   if (format.has_dot_products()) return 0;
+  // A step takes four features, and each of its two sums takes a pair of them.
   const Index run = Index{4} * format.partial_steps;
   T heaviest = 0;
   for (Index first = 0; first < features; first += run) {
-    T positive[4] = {};
-    T negative[4] = {};
-    for (Index d = first; d < std::min(features, first + run); ++d) {
-      const T weight = weights[d] * inverse_gain[d];
-      positive[d & 3] += (std::abs(weight) + weight) / 2;
-      negative[d & 3] += (std::abs(weight) - weight) / 2;
+    const Index end = std::min(features, first + run);
+    for (const Index start : {first, first + 2}) {
+      T sum = 0;
+      T sizes = 0;
+      for (Index d = start; d < end; d += 4) {
+        const T low = weights[d] * inverse_gain[d];
+        const T high = d + 1 < end ? weights[d + 1] * inverse_gain[d + 1] : 0;
+        sum += low + high;
+        sizes += std::abs(low) + std::abs(high);
+      }
+      heaviest = std::max(heaviest, (sizes + std::abs(sum)) / 2);  // The heavier sign.
     }
-    heaviest = std::max({heaviest, positive[0] + positive[1], positive[2] + positive[3],
-                         negative[0] + negative[1], negative[2] + negative[3]});
   }
   // Each weight is rounded by up to half a level. One more level covers the rounding here.
   const int room = 32767 / (format.offset + format.levels) - format.partial_steps - 1;

@@ -43,7 +43,7 @@ struct Sink {
     LINCLASS_UNROLL
     for (int i = 0; i < kLines; ++i, start = stepped(start, out.stride)) {
       LINCLASS_UNROLL
-      for (Index at = 0; at < kVectors * kVectorBytes; at += kCacheLine) prefetch(start, at);
+      for (Index at = 0; at < Index{kVectors} * kVectorBytes; at += kCacheLine) prefetch(start, at);
     }
   }
 
