@@ -81,14 +81,21 @@ LINCLASS_INLINE void add_steps(V (&sums)[kLines][kVectors], Index length, AddSte
       for (std::size_t i = 0; i < kLines * kVectors; ++i)
         visit(sums[i / kVectors][i % kVectors], i);
     };
+    // Unrolling is for the tiles that do most of the work; for all, it would bloat the library.
     const auto add_run = [&]() LINCLASS_INLINE_LAMBDA {
-      LINCLASS_UNROLL
-      for (int step = 0; step < kSteps; ++step) {
-        add_step(at);
-        if (++at == length) return false;
+      if constexpr ((kLines == kTileLines || kLines == 1) && kVectors == kTileVectors) {
+        LINCLASS_UNROLL
+        for (int step = 0; step < kSteps; ++step) {
+          add_step(at);
+          if (++at == length) break;
+        }
+      } else {
+        do add_step(at);
+        while (++at < length && (at & (kSteps - 1)) != 0);
       }
-      return true;
+      return at < length;
     };
+    static_assert((kSteps & (kSteps - 1)) == 0);
     volatile V totals[kLines * kVectors];
     for_each_sum([&](V& /*sum*/, std::size_t i) LINCLASS_INLINE_LAMBDA { totals[i] = V{}; });
     while (add_run()) {
@@ -207,7 +214,9 @@ LINCLASS_INLINE void outer_product(Lines lines, Index count, const RightSide<E>&
   for_tile_widths<E>(count, width, [&](auto vectors, Span lanes) LINCLASS_INLINE_LAMBDA {
     constexpr int kVectors = decltype(vectors)::value;
     // A narrow tile has registers for more lines, which keep the multipliers busy.
-    constexpr int kLines = kVectors < kTileVectors ? 8 : kMostLines<kVectors>;
+    // Partial sums do not wait for those.
+    constexpr int kLines =
+        kVectors < kTileVectors && kPartialSteps<E> == 0 ? 8 : kMostLines<kVectors>;
     const Index whole = count / kLines * kLines;
     if (whole > 0)
       register_tiles<kLines, kVectors>(lines, {0, whole}, right, lanes, length, ahead, emit);
