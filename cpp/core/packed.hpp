@@ -51,6 +51,7 @@ struct Screen {
   T length_share = 0;       ///< How much of a row's length counts towards its error.
   T error_floor = 0;
   T size_limit = 0;
+  bool saves_little = false;  ///< As against float32 without dot products.
   bool has_centre = false;
   bool has_gains = false;
   bool usable = false;

@@ -209,8 +209,7 @@ bool bytes_pay(const Request& request, const Input& weights, Index element_size,
   // What these two do after the screen has to stay cheap beside the product that it saves.
   if (request.op == Op::top_k) return kClassesPerScreenedPlace * request.k <= weights.rows;
   if (request.op != Op::depth) return request.op == Op::labels;
-  const bool saves_little = !format.has_dot_products() && element_size == 4;
-  return weights.features >= 64 && (!saves_little || weights.rows >= 256);
+  return weights.features >= 64 && (!format.saves_little(element_size) || weights.rows >= 256);
 }
 
 Purpose purpose_of(const Request& request, Kind kind, bool may_screen, const WordScreen* words) {

@@ -25,6 +25,9 @@ struct ByteFormat {
   int partial_steps = 0;  ///< Pairs of products that are summed in 16 bits.
 
   [[nodiscard]] bool has_dot_products() const { return partial_steps == 0; }
+  [[nodiscard]] bool saves_little(Index element_size) const {
+    return !has_dot_products() && element_size == 4;
+  }
 };
 
 /// Rows get 7 bits, and weights are scaled so that those sums fit (kernels/screen_weights.hpp).
@@ -253,9 +256,10 @@ struct Standing {
 /// Scoring more classes than this again costs more than the byte screen saves. Each takes about
 /// three times as long when its weights come from memory.
 template <class T>
-Index most_rescored(Index rows, const Operand<T>& operand) {
+Index most_rescored(Index rows, const Operand<T>& operand, bool saves_little) {
   const bool cached = operand.classes * operand.features * kSizeOf<T> <= 4 * kNearWeightBytes;
-  return (rows + 3) * ((cached ? operand.classes / 8 : operand.classes / 24) + 1);
+  const Index saved = saves_little ? 3 * operand.classes / 4 : operand.classes;
+  return (rows + 3) * ((cached ? saved / 8 : saved / 24) + 1);
 }
 
 template <class T>
@@ -273,7 +277,7 @@ ShortlistScratch<T> carve_shortlist(Arena& arena, const Packed<T>& model, Index 
   const Screen<T>& screen = model.screen;
   const Index classes = model.operand.classes;
   const Index pairs =
-      std::max(most_rescored(rows, model.operand), 2 * rows);  // Leaders take up to two.
+      std::max(most_rescored(rows, model.operand, false), 2 * rows);  // Leaders take up to two.
   return {arena.take<T>(rows * screen.peak_count),
           arena.take<Index>(rows),
           arena.take<Standing<T>>(rows),

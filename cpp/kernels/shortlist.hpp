@@ -236,7 +236,7 @@ class Shortlist {
 
   /// A pair for each mark, or -1 if scoring them would cost more than the screen saves.
   [[nodiscard]] LINCLASS_NOINLINE Index list_rivals(Index panels) const {
-    const Index most = most_rescored(tile_.rows.count, model_.operand);
+    const Index most = most_rescored(tile_.rows.count, model_.operand, model_.screen.saves_little);
     const PanelHits* hits = lists_.hits;
     RowAndClass* pairs = lists_.pairs;
     Index count = 0;
