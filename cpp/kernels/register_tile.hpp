@@ -90,8 +90,8 @@ LINCLASS_INLINE void add_steps(V (&sums)[kLines][kVectors], Index length, AddSte
           if (++at == length) break;
         }
       } else {
-        do add_step(at);
-        while (++at < length && (at & (kSteps - 1)) != 0);
+        do add_step(at++);
+        while (at < length && (at & (kSteps - 1)) != 0);
       }
       return at < length;
     };
