@@ -214,11 +214,14 @@ def test_a_tuned_threshold_is_not_dropped():
 WEIGHTS = np.array([[1, -2, 0.5], [0.25, 1, -1], [2, 0, 1]], np.float32)
 
 
+ML_OPERATORS = ("LinearClassifier", "Normalizer")
+
+
 def graph_of(*nodes, outputs=("y",), shape=("n", 3), **constants):
     """A graph from x, with each node given as (operator, inputs, outputs, attributes)."""
     made = [
         helper.make_node(
-            op, ins.split(), outs.split(), domain="ai.onnx.ml" * ("Classifier" in op), **settings
+            op, ins.split(), outs.split(), domain="ai.onnx.ml" * (op in ML_OPERATORS), **settings
         )
         for op, ins, outs, settings in nodes
     ]
@@ -298,6 +301,8 @@ PRODUCT = ("MatMul", "x w", "s", {})
         ([PRODUCT, ("Concat", "s s", "y", {"axis": 0})], r"\(Concat\)"),
         ([PRODUCT, ("Flatten", "s", "y", {"axis": 0})], r"\(Flatten\).*mixes the rows"),
         ([PRODUCT, ("Transpose", "s", "y", {})], r"\(Transpose\)"),
+        ([("Normalizer", "x", "y", {"norm": "L1"})], r"\(Normalizer\): on linear scores"),
+        ([("Normalizer", "x", "y", {"norm": "L2"})], r"\(Normalizer\): on linear scores"),
         ([PRODUCT, ("Equal", "s s", "y", {})], r"\(Equal\)"),
         ([PRODUCT, ("Greater", "s zero", "t", {}), ("Where", "t s x", "y", {})], r"\(Where\)"),
         ([PRODUCT, ("Exp", "s", "y", {})], "output 'y'"),
