@@ -1,5 +1,6 @@
 """Every size, layout and dtype gives the same answer, and no call strays from its arrays."""
 
+import inspect
 import itertools
 import sys
 
@@ -174,6 +175,51 @@ def test_extreme_values_are_read_exactly(isa, dtype):
 def test_any_nonzero_byte_is_true():
     X = np.array([[0, 2], [255, 1]], np.uint8).view(bool)
     assert_same(lc.scores(X, [1, 10]), [10, 11])
+
+
+def test_plain_lists_are_read_as_numpy_reads_them():
+    weights = np.float32([[1, -1, 0], [0, 0, 1]])
+    model = lc.MulticlassClassifier(weights)
+    rows = [[2**53, 2**53 - 1, 0], (0.5, -3, 1e300), [-(2**53), 0.0, 7], [True, 0, np.float32(2)]]
+    for X in (*rows, rows[:3], tuple(rows[:2]), rows, rows[:3] * 2000):
+        expected = np.array(X, np.float64) @ weights.T
+        for scores in (model.decision_function(X), lc.scores(X, weights)):
+            assert scores.dtype == np.float64
+            assert_same(scores, expected)
+    assert lc.BinaryClassifier([1, -1], -0.5).predict([2**53 + 1, 2**53]) == 1
+
+
+@pytest.mark.parametrize(
+    ("X", "error", "message"),
+    [
+        ([[1.0, 2.0], [3.0]], ValueError, "not a rectangular"),
+        ([[1.0, 2.0], 3.0], ValueError, "not a rectangular"),
+        ([1.0, [2.0]], ValueError, "not a rectangular"),
+        ([[[1.0, 2.0]]], ValueError, "3-D"),
+        ([1.0, 2.0, 3.0], ValueError, r"\(3,\)"),
+        ([1.0, None], TypeError, "real numbers"),
+        ([1, 2**70], TypeError, "real numbers"),
+        ([[1.0, 2.0], [float("nan"), 1]], ValueError, "row 1"),
+    ],
+)
+def test_lists_that_are_not_rows_of_numbers(X, error, message):
+    with pytest.raises(error, match=message):
+        lc.BinaryClassifier([1, 2]).predict(X)
+
+
+@pytest.mark.parametrize(
+    "name", ["predict", "decision_function", "depth", "predict_proba", "predict_log_proba"]
+)
+def test_arguments_by_name(name):
+    call = getattr(lc.BinaryClassifier([1, 2], link="logistic"), name)
+    X = np.eye(2)
+    out = np.zeros_like(call(X))
+    assert call(out=out, X=X) is out
+    assert_same(out, call(X, None))
+    assert str(inspect.signature(call)) == "(X, out=None)"
+    for arguments, keywords in [((), {}), ((X,), {"X": X}), ((X,), {"k": 1})]:
+        with pytest.raises(TypeError, match=rf"^{name}\(\) takes X"):
+            call(*arguments, **keywords)
 
 
 def test_lists_and_tuples():

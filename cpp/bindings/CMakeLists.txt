@@ -2,7 +2,7 @@ find_package(Python 3.14 REQUIRED COMPONENTS Interpreter Development.Module NumP
 find_package(pybind11 3.1 CONFIG REQUIRED)
 
 pybind11_add_module(_linclass NO_EXTRAS
-  engine.cpp functions.cpp module.cpp predictor.cpp result.cpp runtime.cpp source.cpp)
+  engine.cpp functions.cpp lists.cpp module.cpp predictor.cpp result.cpp runtime.cpp source.cpp)
 linclass_compile_options(_linclass)
 target_link_libraries(_linclass PRIVATE linclass_core Python::NumPy)
 target_compile_definitions(_linclass PRIVATE

@@ -77,11 +77,10 @@ struct Entry {
 
 py::object call_entry(PyObject* capsule, PyObject* const* arguments, Py_ssize_t count) {
   const auto& entry = *static_cast<const Entry*>(PyCapsule_GetPointer(capsule, nullptr));
-  if (count < 2 || count > 3) throw py::type_error("expected (X, out) or (X, out, k)");
+  if (count != 3) throw py::type_error("expected (X, out, k)");
   Source source;
   if (!source.read(arguments[0], entry.engine->features())) return py::none();
-  const Index k = count == 3 ? py::handle(arguments[2]).cast<Index>() : 1;
-  return entry.engine->run(entry.op, source, arguments[1], k);
+  return entry.engine->run(entry.op, source, arguments[1], py::handle(arguments[2]).cast<Index>());
 }
 
 }  // namespace

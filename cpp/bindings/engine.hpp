@@ -49,7 +49,7 @@ class Engine {
   LabelTable table_;
 };
 
-/// A function (X, out, k=1) with the least overhead that CPython allows. It returns None for
+/// A function (X, out, k) with the least overhead that CPython allows. It returns None for
 /// input that the Python layer has to convert.
 py::object direct_entry(const py::object& engine, Op op);
 

@@ -1,6 +1,7 @@
 #include "bindings/functions.hpp"
 
 #include "bindings/direct_call.hpp"
+#include "bindings/lists.hpp"
 #include "bindings/runtime.hpp"
 #include "core/input.hpp"
 
@@ -129,6 +130,11 @@ py::object call_reduction(PyObject* /*module*/, PyObject* const* arguments, Py_s
   return kReduce(arguments[0], arguments[1]);
 }
 
+py::object call_conversion(PyObject* /*module*/, PyObject* const* arguments, Py_ssize_t count) {
+  if (count != 1) throw py::type_error("expected (values)");
+  return array_of_numbers(arguments[0], PY_SSIZE_T_MAX);
+}
+
 }  // namespace
 
 void add_plain_functions(py::module_& module) {
@@ -137,6 +143,7 @@ void add_plain_functions(py::module_& module) {
                                     direct_method<call_plain<Op::distance>>("distance"),
                                     direct_method<call_reduction<argmax>>("argmax"),
                                     direct_method<call_reduction<sign>>("sign"),
+                                    direct_method<call_conversion>("array_of_numbers"),
                                     {}};
   if (PyModule_AddFunctions(module.ptr(), functions) < 0) throw py::error_already_set();
 }

@@ -19,8 +19,8 @@ Entry = Callable[..., Any]
 def _with_object_labels(entry: Entry, classes: Array) -> Entry:
     """The engine copies labels as bytes, so it gives indices where they are references."""
 
-    def labelled(X: object, out: Any, *k: int) -> Any:
-        result = entry(X, None, *k)
+    def labelled(X: object, out: Any, k: int) -> Any:
+        result = entry(X, None, k)
         if result is None:
             return None
         if k:
@@ -34,8 +34,12 @@ def _with_object_labels(entry: Entry, classes: Array) -> Entry:
     return labelled
 
 
-def _score_block(op: str, k: tuple[int, ...], model: LinearModel, block: object) -> Any:
-    return model._score(op, block, None, *k)
+def _with_k(entry: Entry, k: int) -> Native:
+    return lambda X, out: entry(X, out, k)
+
+
+def _score_block(op: str, k: int, model: LinearModel, block: object) -> Any:
+    return model._score(op, block, None, k)
 
 
 class LinearModel(Predictor):
@@ -140,22 +144,6 @@ class LinearModel(Predictor):
         """Weights and biases: C(D + 1), or D + 1 if binary."""
         return self._weights.size + self._bias.size
 
-    def decision_function(self, X: object, out: Array | None = None) -> Any:
-        """The scores: (N, C), or (N,) if binary. A threshold does not move them."""
-        return self._score("scores", X, out)
-
-    def depth(self, X: object, out: Array | None = None) -> Any:
-        """How far each row must move to change its label; infinite if nothing can change it."""
-        return self._score("depth", X, out)
-
-    def predict_proba(self, X: object, out: Array | None = None) -> Any:
-        """Probabilities by the model's link, one column for each of `classes`."""
-        return self._score("probabilities", X, out)
-
-    def predict_log_proba(self, X: object, out: Array | None = None) -> Any:
-        """Their logarithms, which stay accurate where the probabilities underflow."""
-        return self._score("log_probabilities", X, out)
-
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model to one `.npz` file, atomically. `linclass.load` reads it."""
         from .storage import save
@@ -198,17 +186,17 @@ class LinearModel(Predictor):
             entry = _with_object_labels(entry, self._classes)
         return self._entries.setdefault(op, entry)
 
-    def _score(self, op: str, X: object, out: object = None, *k: int) -> Any:
+    def _score(self, op: str, X: object, out: object = None, k: int = 0) -> Any:
+        """Only the operations of `top_k` have a `k`."""
         entry = self._entries.get(op) or self._entry(op)
         try:
-            result = entry(X, out, *k)
+            result = entry(X, out, k)
         except Refusal as refusal:
             raise explain(refusal, X, self._weights.shape, out) from None
         if result is not None:
             return result
-        return self._score_other(
-            lambda X, out: entry(X, out, *k), partial(_score_block, op, k), X, out
-        )
+        # A closure here would slow down every call.
+        return self._score_other(_with_k(entry, k), partial(_score_block, op, k), X, out)
 
     def _score_other(self, native: Native, score_block: Entry, X: object, out: object) -> Any:
         """For input that `native` declined. Dask gets `score_block(model, block)`, to pickle."""

@@ -97,6 +97,8 @@ def _score_array(native: Native, X: object, out: object, shape: Shape, _names: o
 
 
 def _score_sequence(native: Native, X: Any, out: object, shape: Shape, names: object) -> Any:
+    if (numbers := _linclass.array_of_numbers(X)) is not None:
+        return run_native(native, numbers, out, shape)
     if names is None or not any(map(has_names, (X, *X[:1]))):
         array = one_or_two_axes(X, "X", _AXES)
         if not _rounds_integers(X, array):

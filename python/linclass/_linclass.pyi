@@ -31,7 +31,7 @@ class Op:
     top_k_probabilities: ClassVar[Op]
 
 class _Entry(Protocol):
-    def __call__(self, X: object, out: object, k: int = ..., /) -> Any: ...
+    def __call__(self, X: object, out: object, k: int, /) -> Any: ...
 
 # Scoring calls return None for input that has to be converted first.
 class Engine:
@@ -55,6 +55,18 @@ class Predictor:
     def predict(self, X: object, out: NDArray[Any] | None = None) -> Any:
         """The label of each row, as real arithmetic gives it."""
 
+    def decision_function(self, X: object, out: NDArray[Any] | None = None) -> Any:
+        """The scores: (N, C), or (N,) if binary. A threshold does not move them."""
+
+    def depth(self, X: object, out: NDArray[Any] | None = None) -> Any:
+        """How far each row must move to change its label; infinite if nothing can change it."""
+
+    def predict_proba(self, X: object, out: NDArray[Any] | None = None) -> Any:
+        """Probabilities by the model's link, one column for each of `classes`."""
+
+    def predict_log_proba(self, X: object, out: NDArray[Any] | None = None) -> Any:
+        """The logarithms of the probabilities, which stay accurate where those underflow."""
+
     def _attach(self, engine: Engine, /) -> None: ...
 
 def scores(X: object, weights: object, bias: object, out: object, /) -> Any: ...
@@ -62,6 +74,9 @@ def predict(X: object, weights: object, bias: object, out: object, /) -> Any: ..
 def distance(X: object, weights: object, bias: object, out: object, /) -> Any: ...
 def argmax(scores: object, out: object, /) -> Any: ...
 def sign(values: object, out: object, /) -> Any: ...
+def array_of_numbers(values: object, /) -> NDArray[Any] | None:
+    """Plain lists or tuples of floats and integers as float64, if that holds them exactly."""
+
 def register_input_types(sparse_row: type, columns: type, /) -> None: ...
 def available_isas() -> list[str]: ...
 def active_isa() -> str: ...

@@ -11,6 +11,7 @@ import numpy as np
 
 from .._arrays import Array, is_from
 from .._inputs import Columns
+from .._linclass import array_of_numbers
 from .readers import pandas_column
 from .table import Names, positions
 
@@ -41,6 +42,8 @@ def _unless_rounded(mixed: Array) -> Array | None:
 def _row(values: Sequence[object]) -> Array | None:
     if not values or not isinstance(values[0], float | int | np.generic):
         return None
+    if (numbers := array_of_numbers(values)) is not None:
+        return numbers
     try:
         return _unless_rounded(np.array(values))
     except ValueError:
@@ -91,6 +94,8 @@ def _polars_row(X: Any, chosen: Sequence[int]) -> object:
     if not isinstance(chosen, range):
         values, dtypes = [values[i] for i in chosen], [dtypes[i] for i in chosen]
     dtype = _polars_row_dtype(frozenset(map(type, dtypes)))
+    if dtype is np.float64 and (numbers := array_of_numbers([values])) is not None:
+        return numbers
     # A null becomes NaN, which the extension refuses.
     return None if dtype is None else _unless_rounded(np.array([values], dtype))
 

@@ -14,7 +14,7 @@ from .classes import can_win, index_of, label_at, separating_planes
 
 
 def _is_predicted(index: int, model: MulticlassClassifier, X: object) -> Results:
-    labels = model._engine.entry(Op.labels)(X, None)
+    labels = model._engine.entry(Op.labels)(X, None, 0)
     # The engine gives indices for labels that are objects.
     wanted = index if model.classes.dtype.hasobject else model.classes[index]
     return None if labels is None else (labels == wanted,)
