@@ -100,6 +100,20 @@ def test_a_score_is_not_a_distance(isa, dtype):
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("order", "CF")
+def test_distances_to_many_hyperplanes(isa, dtype, order):
+    for features in (2, 9, 37):
+        X, weights, bias = hard.small_integers(3, features, 531, dtype)
+        weights[:, -1] = 1
+        expected = (X @ weights.T + bias) / np.linalg.norm(weights, axis=1)
+        distances = lc.distance(X, np.asarray(weights, order=order), bias)
+        np.testing.assert_allclose(distances, expected, rtol=4 * np.finfo(dtype).eps)
+        weights[530] = 0
+        with pytest.raises(ValueError, match="530"):
+            lc.distance(X, np.asarray(weights, order=order), bias)
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
 def test_distances_where_the_inverse_of_a_norm_is_subnormal(isa, dtype):
     lengths = np.finfo(dtype).max * np.linspace(0.3, 0.99, 20, dtype=dtype)
     weights = np.column_stack([lengths, np.zeros_like(lengths)])

@@ -153,6 +153,19 @@ def test_the_longest_rows_do_not_overflow_32_bits(dtype):
     assert screened_share(weights[[4, 9] * 16], weights, None, [4, 9] * 16) == 1
 
 
+@pytest.mark.parametrize("features", [301, 2048])
+def test_long_rows_go_in_blocks(dtype, features):
+    """The halves of 2,048 features overlap. Each class wins by a feature of its own."""
+    _, weights, bias = gaussian_problem(dtype, 1, features, 60)
+    decisive = np.linspace(0, features - 1, 60).astype(int)
+    weights[np.arange(60), decisive] += 20 * weights.std()
+    X = np.eye(features, dtype=dtype)[np.r_[decisive, features // 2 - 40 : features // 2 + 40]]
+    X = np.vstack([X, gaussian_problem(dtype, 100, features, 60).X]) / weights.std()
+    expected = exact.labels(X, weights, bias)
+    for form in (X, np.asfortranarray(X)):
+        assert screened_share(form, weights, bias, expected) > 0.9
+
+
 def test_the_most_classes_fit_a_key(dtype):
     angles = np.linspace(0, 2 * np.pi, 400, endpoint=False)
     weights = np.zeros((65_536, 2), dtype)

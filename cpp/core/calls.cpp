@@ -183,7 +183,9 @@ Status run_streamed(const Definition& definition, const Target& target, const In
   if (plan.crew.helpers > 0) sharing.workers = 1;
   const Index block_rows = streamed_block_rows(input, weights.rows, kernels.shape, sharing.workers);
   sharing.tile_rows = block_rows;
-  Plan product = make_plan(weights, block_rows, kernels.shape, Purpose{}, plan.crew.least_tiles());
+  Purpose swapped{};
+  swapped.independent = true;
+  Plan product = make_plan(weights, block_rows, kernels.shape, swapped, plan.crew.least_tiles());
   // Results are stored in whole vectors, which must not reach into another worker's tile.
   if (plan.crew.helpers > 0) product.tile_rows = padded<T>(product.tile_rows);
   plan.lanes_along_rows = !product.lanes_along_rows;

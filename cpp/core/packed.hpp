@@ -51,7 +51,6 @@ struct Screen {
   T length_share = 0;       ///< How much of a row's length counts towards its error.
   T error_floor = 0;
   T size_limit = 0;
-  bool saves_little = false;  ///< As against float32 without dot products.
   bool has_centre = false;
   bool has_gains = false;
   bool usable = false;
@@ -81,8 +80,11 @@ struct WordScreen {
   bool has_gains = false;
   bool usable = false;
 
-  [[nodiscard]] Index second_half() const { return features >> 1; }
-  [[nodiscard]] Index bias_pair() const { return (features & 1) != 0 ? 0 : length - 1; }
+  /// Features that belong to both halves of a row. Halves a multiple of 4 KiB apart would compete
+  /// for the same sets of the first cache.
+  [[nodiscard]] Index overlap() const { return features % 2048 == 0 ? 64 : features & 1; }
+  [[nodiscard]] Index second_half() const { return (features - overlap()) / 2; }
+  [[nodiscard]] Index bias_pair() const { return overlap() > 0 ? 0 : length - 1; }
 
   /// Long rows are often in doubt, and then their sums spare scoring every class again.
   [[nodiscard]] bool keeps_sums() const { return features > kShortWordRow; }

@@ -37,7 +37,9 @@ Status check_definition(const Definition& definition) {
 
 /// Only its shape.
 inline WordScreen word_screen_of(const Input& weights) {
-  return {weights.rows, weights.features, weights.features / 2 + 1};
+  WordScreen screen{weights.rows, weights.features};
+  screen.length = screen.second_half() + std::max(screen.overlap(), Index{1});
+  return screen;
 }
 
 template <class T>

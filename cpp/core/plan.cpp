@@ -11,6 +11,7 @@ constexpr Index kLoadedBytes = 768 * kKiB;      // The most that it spends on wh
 constexpr Index kLevel1Bytes = 12 * kKiB;       // Leaves room there for weights and results.
 constexpr Index kBlockBytes = 4 * kKiB;         // Of one row at a time.
 constexpr Index kDotBlockBytes = 32 * kKiB;     // Memory is read fastest in long runs.
+constexpr Index kFarInputBytes = 16384 * kKiB;  // More is unlikely to be in any cache.
 constexpr Index kListedColumnRows = 4096;       // Each column is followed for several pages.
 constexpr Index kRowGroup = 48;                 // Whole vectors and whole register tiles.
 
@@ -26,6 +27,8 @@ bool has_few_registers(const TileShape& shape) { return shape.panel_vectors == 2
 /// little.
 Method batch_method(Index features, Index classes, const TileShape& shape, Purpose purpose) {
   const Index lanes = shape.lanes;
+  if (classes == 1 && purpose.independent)
+    return 2 * features <= lanes ? Method::chain_rows : Method::dot_rows;
   const bool few = has_few_registers(shape) && classes > 2;
   const Index feature_lanes = vectors_in(features, shape) * lanes;
   const Index class_lanes = vectors_in(classes, shape) * lanes;
@@ -41,7 +44,10 @@ Method batch_method(Index features, Index classes, const TileShape& shape, Purpo
                                               : narrow_panel       ? 4
                                                                    : 2)) *
                                   features +
-                              (purpose.stores_tile ? 8 : 24) * lanes;
+                              (!purpose.stores_tile         ? 24
+                               : purpose.independent && few ? 15
+                                                            : 8) *
+                                  lanes;
   const Index longest_turned = (few && classes >= 10 && !purpose.stores_tile ? 20 : 8) * lanes;
   const bool turns_rows = along_rows < dot && features <= longest_turned;
   if (classes > kMostClassesAlongRows ||
@@ -69,7 +75,8 @@ Method choose_method(const Input& input, Index classes, const TileShape& shape, 
   // Both chains give the same bits, and a few vectors of classes are slow to reduce.
   const bool slow_to_reduce =
       has_few_registers(shape) && purpose.reduces_rows && input.features <= 16 * shape.lanes
-          ? classes <= 8 * shape.lanes
+          ? classes <=
+                (purpose.ranks && purpose.stores_tile ? kMostClassesAlongRows : 8 * shape.lanes)
           : purpose.ranks && classes <= shape.lanes;
   if (!few_rows && batch == Method::chain_classes && slow_to_reduce) return Method::chain_rows;
   if (!few_rows || classes == 1) return batch;
@@ -77,16 +84,32 @@ Method choose_method(const Input& input, Index classes, const TileShape& shape, 
   return purpose.fixed_sizes ? batch : Method::chain_classes;
 }
 
+/// For one class.
+bool pools_signs(Method method, const Input& input, const TileShape& shape) {
+  const Index features = input.features;
+  if (input.rows < shape.lanes || input.layout != Layout::dense) return false;
+  // Narrow types would have to be copied first.
+  const bool narrow = widens(input.values.type, shape.element_size);
+  if (method == Method::chain_rows)
+    return features <= kColumnStreams / 2 && !(narrow && is_column_major(input));
+  // Several streams read longer rows faster from memory.
+  const bool from_memory = input.rows > kFarInputBytes / shape.element_size / features;
+  const Index vectors = narrow                                    ? 2
+                        : from_memory && has_few_registers(shape) ? 3
+                                                                  : kMostPooledVectors;
+  return features <= vectors * shape.lanes;
+}
+
 bool reads_as_stored(const Plan& plan, const Input& input, Index classes, const TileShape& shape) {
-  if (classes > kMostOnePassClasses || input.layout != Layout::dense) return false;
+  if (classes > kMostOnePassClasses || plan.pools_signs) return false;
+  if (input.layout != Layout::dense) return plan.method == Method::chain_rows;
   const bool narrow = widens(input.values.type, shape.element_size);
   if (plan.method == Method::chain_rows) {
     return narrow && is_column_major(input) &&
            is_loadable(column_of(input, 0), input.values.stride, shape.element_size);
   }
   return plan.method == Method::dot_rows && input.rows >= (narrow ? 2 : 2 * shape.lanes) &&
-         input.features >= shape.lanes &&
-         (narrow || (has_few_registers(shape) && !plan.pools_sizes)) &&
+         input.features >= shape.lanes && (narrow || has_few_registers(shape)) &&
          is_loadable(input.values, input.row_stride, shape.element_size);
 }
 
@@ -99,7 +122,8 @@ bool columns_in_place(const Plan& plan, const Input& input, const TileShape& sha
 
 /// Columns that have to be copied go a few at a time, so that the copy stays in the first cache.
 Index column_streams(const Plan& plan, const Input& input, Index classes, const TileShape& shape) {
-  if (plan.lists_columns) return kColumnStreams / 2;
+  if (plan.pools_signs || (plan.reads_as_stored && input.layout == Layout::columns))
+    return kColumnStreams / 2;
   // Short columns without gaps are one stream, however many are read together.
   if (has_gapless_columns(input) && input.rows * shape.element_size * kColumnStreams < kLevel1Bytes)
     return std::min(kChainBytes, kLevel1Bytes / input.rows) / shape.element_size;
@@ -110,7 +134,7 @@ Index column_streams(const Plan& plan, const Input& input, Index classes, const 
   // One class waits for memory, which serves fewer streams faster. The rows exceed the longest
   // tile, so that no input needs more workspace than one at that length.
   if (classes == 1 && input.features > kColumnStreams && input.rows > 16 * kKiB &&
-      input.rows * input.features > (16 * kKiB * kKiB) / shape.element_size &&
+      input.rows * input.features > kFarInputBytes / shape.element_size &&
       columns_in_place(plan, input, shape))
     return kColumnStreams / 2;
   const bool long_copies =
@@ -137,7 +161,7 @@ Index best_tile_rows(const Plan& plan, const Input& input, Index classes, const 
           block_bytes / (input.values.stride == shape.element_size ? 16 : 2) + 2 * score_bytes,
           shape.lanes);
     case Method::chain_rows:
-      if (plan.lists_columns) return kListedColumnRows;
+      if (input.layout == Layout::columns && plan.reads_as_stored) return kListedColumnRows;
       // Short tiles let the copying of separate columns overlap with fetching them.
       if (input.layout == Layout::columns && input.features > 4)
         return std::max(panel_rows, Index{512} / shape.element_size);
@@ -170,6 +194,10 @@ Index best_tile_rows(const Plan& plan, const Input& input, Index classes, const 
   if (weight_bytes <= kCachedWeightBytes && (plan.screen ? input.features : row_bytes) <= 256) {
     rows = std::min(rows, rows_within(2 * kLevel1Bytes, score_bytes, 6));
   }
+  // A tile of very little would mostly be its setting up.
+  if (!plan.screen)
+    rows =
+        std::max(rows, std::min(4 * kRowGroup, rows_within(16 * kKiB, score_bytes + row_bytes, 6)));
   rows = std::min(rows, rows_within(kScoreTileBytes, score_bytes, 1));
   if (plan.screen) rows = std::min(rows, rows_within(2 * kLoadedBytes, row_bytes, 1));
   return rows;
@@ -214,16 +242,19 @@ bool bytes_pay(const Request& request, const Input& weights, Index element_size,
 
 Purpose purpose_of(const Request& request, Kind kind, bool may_screen, const WordScreen* words) {
   const Op op = request.op;
+  const bool competing = kind == Kind::multiclass;
   const bool ranks = op == Op::labels || op == Op::depth || op == Op::top_k;
   const bool repeatable = op != Op::labels;
   const bool is_link = op == Op::probabilities || op == Op::log_probabilities;
+  const bool as_is = competing && op == Op::scores;
   return {repeatable,
-          repeatable && kind != Kind::multiclass,
+          repeatable && !competing,
           repeatable || kind == Kind::multilabel,
-          ranks && kind == Kind::multiclass,
-          op != Op::scores && kind == Kind::multiclass,
-          is_link || (op == Op::scores && kind == Kind::multiclass),
-          op == Op::scores && kind == Kind::multiclass,
+          competing && ranks,
+          competing && !as_is,
+          !competing,
+          is_link || as_is,
+          as_is,
           may_screen,
           op == Op::labels ? words : nullptr};
 }
@@ -238,14 +269,11 @@ Plan make_plan(const Input& input, Index classes, const TileShape& shape, Purpos
   plan.lanes_along_rows =
       plan.method == Method::dot_rows || plan.method == Method::chain_rows || classes == 1;
 
-  plan.pools_sizes = plan.method == Method::chain_classes
-                         ? purpose.only_safety && features <= kBlockBytes >> size_shift
-                         : classes == 1 && plan.method == Method::dot_rows &&
-                               features <= (has_few_registers(shape) ? 3 : 4) * shape.lanes;
+  plan.pools_sizes = plan.method == Method::chain_classes && purpose.only_safety &&
+                     features <= kBlockBytes >> size_shift;
   plan.stores_directly = purpose.stores_as_is && plan.method == Method::chain_classes &&
                          classes >= 24 * shape.lanes && features <= kChainBytes >> size_shift;
-  plan.lists_columns = input.layout == Layout::columns && plan.method == Method::chain_rows &&
-                       classes <= kMostOnePassClasses;
+  plan.pools_signs = classes == 1 && purpose.independent && pools_signs(plan.method, input, shape);
   plan.reads_as_stored = reads_as_stored(plan, input, classes, shape);
 
   const bool is_dot = plan.method == Method::dot_rows || plan.method == Method::dot_classes;
@@ -297,8 +325,10 @@ ScreenKind best_screen(Index classes, Index features, const TileShape& shape, By
                      features <= kMostWordFeatures && classes >= fewest_for_words &&
                      classes <= kMostWordClasses;
   if (!bytes) return words ? ScreenKind::words : ScreenKind::none;
+  // Rows of seven bits leave so many more survivors.
   const Index crossing =
-      classes_where_bytes_overtake(features) * (wide && has_dot_products ? 2 : 1);
+      classes_where_bytes_overtake(features) * (wide && has_dot_products ? 2 : 1) +
+      (has_dot_products ? 0 : features * features / 25000);
   return words && classes < crossing ? ScreenKind::words : ScreenKind::bytes;
 }
 
@@ -333,13 +363,14 @@ Index streamed_block_rows(const Input& input, Index classes, const TileShape& sh
 }
 
 ReducePlan plan_argmax(const Input& scores, const TileShape& shape) {
+  if (scores.rows <= 1) return {false, 1, scores.features};
   const Index widest = is_column_major(scores) ? kMostClassesAlongRows : 2 * shape.lanes;
   const bool along_rows = scores.features <= widest && scores.rows >= shape.lanes;
   const Index row_bytes = scores.features * shape.element_size;
-  const bool turns =
-      (along_rows || is_column_major(scores)) && row_bytes * shape.lanes < kLoadedBytes;
-  const Index rows = rows_within(kLevel1Bytes, row_bytes, turns ? shape.lanes : 1);
-  return {along_rows, std::min(rows, std::max(scores.rows, Index{1})), scores.features};
+  const Index most_bytes = is_column_major(scores) ? kLoadedBytes : 2 * kLevel1Bytes;
+  const Index rows =
+      rows_within(kLevel1Bytes, row_bytes, row_bytes * shape.lanes < most_bytes ? shape.lanes : 1);
+  return {along_rows, std::min(rows, scores.rows), scores.features};
 }
 
 ReducePlan plan_sign(const Input& values, const TileShape& shape) {

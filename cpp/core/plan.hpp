@@ -42,11 +42,11 @@ struct Plan {
   Method method;
   bool lanes_along_rows;  ///< The tile of scores is stored class by class.
   bool screen;            ///< It is tried first. Its own tile is always stored row by row.
-  bool pools_sizes;       ///< Several rows may share one size.
-  bool reads_as_stored;   ///< One pass takes the input without a copy, widening it if need be.
-  bool lists_columns;    ///< One pass takes separate columns, and copies only those of other types.
-  bool stores_directly;  ///< The product writes into the result, which then serves as the tile.
-  Index word_rows;       ///< In a tile of the word screen, which is tried first. Zero if it is not.
+  bool pools_sizes;       ///< The rows of a tile may share one size.
+  bool pools_signs;       ///< One class, for which kernels/pooled.hpp is tried first.
+  bool reads_as_stored;   ///< One pass takes the input in place, or those of its columns it can.
+  bool stores_directly;   ///< The product writes into the result, which then serves as the tile.
+  Index word_rows;  ///< In a tile of the word screen, which is tried first. Zero if it is not.
   Index tile_rows;
   Index tile_stride;
   Index block_features;  ///< Loaded at a time.
@@ -61,6 +61,9 @@ inline constexpr Index kMostClassesAlongRows = 64;
 
 /// The sums of this many classes fit the registers, beside the sizes.
 inline constexpr int kMostOnePassClasses = 5;
+
+/// The longest row that shares its size with its neighbours.
+inline constexpr int kMostPooledVectors = 5;
 
 /// The most separate columns that are read together: what hardware prefetchers follow at once.
 inline constexpr Index kColumnStreams = 16;
@@ -99,6 +102,7 @@ struct Purpose {
   bool stores_tile;   ///< Every score is written out, rather than reduced.
   bool ranks;         ///< The classes of each row are ranked.
   bool reduces_rows;  ///< They are ranked or summed.
+  bool independent;   ///< The classes do not compete.
   bool only_safety;   ///< Sizes have only to show that a row is safe.
   bool stores_as_is;  ///< The result is the product itself.
   bool may_screen;

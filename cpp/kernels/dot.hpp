@@ -136,31 +136,6 @@ LINCLASS_NOINLINE void dot_pass(const DotProduct<T>& product, Span which, Block<
   prefetcher = ahead;
 }
 
-/// The products of a vector of short rows with one line. `size` is at least that of each row:
-/// reducing one for each would be half of the work.
-template <class T>
-LINCLASS_INLINE Vec<T> dot_with_pooled_size(Block<const T> rows, const T* line, const T* scale,
-                                            Index length, Vec<T>& size, Prefetcher& ahead) {
-  Vec<T> sums[kLanes<T>] = {};
-  Vec<T> sizes{};
-  for_each_vector<T>(length, [&](Index /*at*/, auto fetch) LINCLASS_INLINE_LAMBDA {
-    const Vec<T> right = held(fetch(line));
-    Ints<T> largest[2] = {};  // As integers, sizes are in order, with NaN above infinity.
-    const T* row = rows.data;
-    LINCLASS_UNROLL
-    for (int i = 0; i < kLanes<T>; ++i, row = stepped(row, rows.stride)) {
-      if (i % (kCacheLine / kVectorBytes) == 0) ahead.step();
-      const Vec<T> left = held(fetch(row));
-      sums[i] = multiply_add(left, right, sums[i]);
-      // Left to itself, GCC makes a tree of these and spills the sums.
-      largest[i % 2] = held(Larger{}(Ints<T>(absolute(left)), largest[i % 2]));
-    }
-    sizes = multiply_add(Vec<T>(Larger{}(largest[0], largest[1])), fetch(scale), sizes);
-  });
-  size = across(sizes, Add{});
-  return fold<kLanes<T>>(sums, Add{});
-}
-
 constexpr Index dot_passes(Index sums) { return divide_up(sums, kDotSums); }
 
 template <class T>

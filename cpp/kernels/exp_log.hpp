@@ -59,14 +59,14 @@ LINCLASS_INLINE V exp_nonpositive(V x) {
   // With |r| <= ln 2 / 2, the first term left out is below a tenth of a rounding.
   constexpr int kDegree = sizeof(T) == 4 ? 7 : 13;
   constexpr int kLift = 64;  // Keeps the power of two normal until the last product.
-  const V in_range = x > kLowest ? x : V{};
-  const V rounded = multiply_add(in_range, splat(T(1.4426950408889634)), splat(kRounder<T>));
-  const V n = rounded - kRounder<T>;
-  const V r = multiply_add(n, splat(-kLn2Low<T>), multiply_add(n, splat(-kLn2High<T>), in_range));
-  const Ints<T> exponent = Ints<T>(rounded) - bit_cast<IntFor<T>>(kRounder<T>) + kLift;
-  const V lifted =
-      V(Ints<T>(polynomial<ExpSeries, kDegree>(r)) + exponent * (IntFor<T>{1} << kFractionBits<T>));
-  return x > kLowest ? lifted * T(0x1p-64) : V{};
+  using Bits = Vec<std::make_unsigned_t<IntFor<T>>>;
+  const V rounder = splat(kRounder<T> + kLift);
+  const V rounded = multiply_add(x, splat(T(1.4426950408889634)), rounder);
+  const V n = rounded - rounder;
+  const V r = multiply_add(n, splat(-kLn2Low<T>), multiply_add(n, splat(-kLn2High<T>), x));
+  // The shift leaves only n + kLift.
+  const V lifted = V(Bits(polynomial<ExpSeries, kDegree>(r)) + (Bits(rounded) << kFractionBits<T>));
+  return (x > kLowest ? lifted : V{}) * T(0x1p-64);
 }
 
 /// ln y, for y that is normal and positive, or zero.

@@ -21,7 +21,7 @@ void finish_top(const Job<T>& job, const Tile<T>& tile, const Scratch<T>& scratc
   if (job.request.op == Op::top_k) {
     mend_overflow(tile, referee);
   } else {
-    apply_link(job.model, tile, false, referee);
+    link_classes(job.model, tile, nullptr, referee);
   }
   store_top(tile, chosen, job.request);
 }
@@ -32,10 +32,11 @@ LINCLASS_INLINE void finish(const Job<T>& job, const Tile<T>& tile, const Scratc
   const Packed<T>& model = job.model;
   const Op op = job.request.op;
   const bool competing = model.kind == Kind::multiclass;
-  Index columns = tile.classes;
   switch (op) {
     case Op::labels:
       if (competing) return finish_labels(job, tile, scratch, referee);
+      if (!tile.lanes_along_rows && tile.classes >= kLanes<T>)
+        return decide_rows(job, tile, scratch, referee);
       settle_signs<false>(job, tile, scratch, model.threshold, false, referee);
       return store_decisions(job, tile, scratch);
     case Op::top_k:
@@ -55,10 +56,11 @@ LINCLASS_INLINE void finish(const Job<T>& job, const Tile<T>& tile, const Scratc
       break;
     case Op::probabilities:
     case Op::log_probabilities:
-      columns = apply_link(model, tile, op == Op::log_probabilities, referee);
-      break;
+      if (competing) return link_classes(model, tile, &job.request, referee);
+      mend_overflow(tile, referee);
+      return store_sides(model, tile, job.request);
   }
-  store_values(tile, columns, job.request);
+  store_values(tile, tile.classes, job.request);
 }
 
 }  // namespace

@@ -8,20 +8,27 @@
 namespace linclass {
 namespace {
 
-/// table[label][class] for each score of a strip. The table is symmetric.
+/// Gives a function from a place in the strip to table[label][class] for the scores there. The
+/// table is symmetric. `spare` has a vector for each class of a strip along the rows.
 template <class T>
-LINCLASS_INLINE Vec<T> look_up(const RowStrip<T>& /*strip*/, Block<T> table, Ints<T> label,
-                               Index at) {
-  return load(table[label[0]] + at);
+LINCLASS_INLINE auto look_up(const RowStrip<T>& /*strip*/, Block<T> table, Ints<T> label,
+                             Vec<T>* /*spare*/) {
+  return [line = table[label[0]]](Index at) LINCLASS_INLINE_LAMBDA { return load(line + at); };
 }
 
 template <class T>
-LINCLASS_INLINE Vec<T> look_up(const LaneStrip<T>& strip, Block<T> table, Ints<T> label, Index at) {
-  Vec<T> found = permute(load(table[at]), label);
-  for (IntFor<T> first = kLanes<T>; first < strip.classes; first += kLanes<T>) {
-    found = label >= first ? permute(load(table[at] + first), label) : found;
+LINCLASS_INLINE auto look_up(const LaneStrip<T>& strip, Block<T> table, Ints<T> label,
+                             Vec<T>* spare) {
+  if (strip.classes <= kLanes<T>) {
+    for (Index c = 0; c < strip.classes; ++c) spare[c] = permute(load(table[c]), label);
+  } else {
+    for (Index first = 0; first < strip.classes; first += kLanes<T>) {
+      LINCLASS_UNROLL
+      for (int i = 0; i < kLanes<T>; ++i) spare[first + i] = load(table[label[i]] + first);
+      transpose<Unzip, kLanes<T>>(spare + first);
+    }
   }
-  return found;
+  return [spare](Index at) LINCLASS_INLINE_LAMBDA { return spare[at]; };
 }
 
 template <class T>
@@ -196,9 +203,9 @@ void finish_depth(const Job<T>& job, const Tile<T>& tile, const Scratch<T>& scra
       strip.for_each([&](V scores, Index /*at*/)
                          LINCLASS_INLINE_LAMBDA { top = larger(scores, top); });
     }
-    const Nearest<T> nearest = find_nearest(
-        strip, depths, top,
-        [&](Index at) LINCLASS_INLINE_LAMBDA { return look_up(strip, table, leader.label, at); });
+    V spare[kMostClassesAlongRows];
+    const Nearest<T> nearest =
+        find_nearest(strip, depths, top, look_up(strip, table, leader.label, spare));
     strip.set_of_row(depths, nearest.distance);
     strip.set_of_row(chosen[1], nearest.rival);
     strip.for_rows_in(leader.doubtful | not_less(nearest.distance, splat(kInfinity<T>)) |

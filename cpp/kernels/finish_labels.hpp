@@ -23,7 +23,7 @@ LINCLASS_NOINLINE void finish_labels(const Job<T>& job, const Tile<T>& shared,
       strip.set_of_row(chosen, leader.label);
       strip.for_rows_in(leader.doubtful, settle);
     });
-  } else if (!Shortlist<T>(job.model, shared, scratch).choose(settle)) {
+  } else if (!Shortlist<T>(job, shared, scratch).choose(settle)) {
     referee.gave_up = true;
     return;
   }

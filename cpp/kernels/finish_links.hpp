@@ -1,4 +1,4 @@
-// Finishing steps that turn scores into probabilities, in place.
+// Finishing steps that turn scores into probabilities.
 #pragma once
 
 #include "kernels/exp_log.hpp"
@@ -43,7 +43,7 @@ LINCLASS_INLINE Sides<V> modified_huber(V z, bool log) {
 }
 
 template <class Strip>
-LINCLASS_INLINE void softmax(const Strip& strip, bool log) {
+LINCLASS_INLINE void softmax(const Strip& strip, const Strip& result, bool log) {
   using V = typename Strip::V;
   using T = LaneOf<V>;
   V top = splat(-kInfinity<T>);
@@ -58,7 +58,8 @@ LINCLASS_INLINE void softmax(const Strip& strip, bool log) {
       tops = z < top ? tops : tops + 1;
     });
     const V log_sum = log_one_plus(strip.finish(sum, Add{}) + (strip.finish(tops, Add{}) - 1));
-    strip.for_each([&](V z, Index at) LINCLASS_INLINE_LAMBDA { strip.put(at, z - top - log_sum); });
+    strip.for_each([&](V z, Index at)
+                       LINCLASS_INLINE_LAMBDA { result.put(at, z - top - log_sum); });
     return;
   }
   strip.for_each([&](V z, Index at) LINCLASS_INLINE_LAMBDA {
@@ -67,7 +68,8 @@ LINCLASS_INLINE void softmax(const Strip& strip, bool log) {
     strip.put(at, share);
   });
   const V inverse = 1 / strip.finish(sum, Add{});
-  strip.for_each([&](V share, Index at) LINCLASS_INLINE_LAMBDA { strip.put(at, share * inverse); });
+  strip.for_each([&](V share, Index at)
+                     LINCLASS_INLINE_LAMBDA { result.put(at, share * inverse); });
 }
 
 /// Uniform over the classes that can win, if no class has any share.
@@ -121,32 +123,45 @@ LINCLASS_NOINLINE void mend_row_for_link(const Tile<T>& tile, Index row, Link li
   }
 }
 
-/// Returns the number of columns of the result.
+/// Stores the probabilities of classes that do not compete.
 template <class T>
-Index apply_link(const Packed<T>& model, const Tile<T>& tile, bool log, Referee<T>& referee) {
+LINCLASS_NOINLINE void store_sides(const Packed<T>& model, const Tile<T>& tile,
+                                   const Request& request) {
+  const bool log = request.op == Op::log_probabilities;
   using V = Vec<T>;
   const Link link = model.link;
-  if (model.kind != Kind::multiclass) {
-    mend_overflow(tile, referee);
-    const bool both_sides = model.kind == Kind::binary;
-    for_each_strip(tile, [&](const auto& strip) LINCLASS_INLINE_LAMBDA {
-      strip.for_each([&](V z, Index at) LINCLASS_INLINE_LAMBDA {
-        const Sides<V> sides = link == Link::logistic ? logistic(z, log) : modified_huber(z, log);
-        strip.put(at, both_sides ? sides.negative : sides.positive);
-        if (both_sides) strip.put(1, sides.positive);
-      });
+  const bool both_sides = model.kind == Kind::binary;
+  for_each_strip(tile, [&](const auto& strip) LINCLASS_INLINE_LAMBDA {
+    strip.for_each([&](V z, Index at) LINCLASS_INLINE_LAMBDA {
+      const Sides<V> sides = link == Link::logistic ? logistic(z, log) : modified_huber(z, log);
+      strip.put(at, both_sides ? sides.negative : sides.positive);
+      if (both_sides) strip.put(1, sides.positive);
     });
-    return both_sides ? 2 : tile.classes;
-  }
+  });
+  store_values(tile, both_sides ? 2 : tile.classes, request);
+}
+
+/// The probabilities of a multiclass model go to the values of `request`, or stay in the tile.
+template <class T>
+void link_classes(const Packed<T>& model, const Tile<T>& tile, const Request* request,
+                  Referee<T>& referee) {
+  using V = Vec<T>;
+  const Link link = model.link;
+  const bool log = request != nullptr && request->op == Op::log_probabilities;
   for_unsafe_rows(tile, referee, [&](Index row) { mend_row_for_link(tile, row, link, referee); });
   // One-vs-rest is the softmax of the logarithms of the logistic function, which cannot underflow.
   if (link == Link::ovr)
     transform(tile, [&](V z) LINCLASS_INLINE_LAMBDA { return logistic(z, true).positive; });
-  for_each_strip(tile, [&](const auto& strip) LINCLASS_INLINE_LAMBDA {
-    if (link == Link::modified_huber) return normalised_huber(strip, model.score_bias, log);
-    softmax(strip, log);
-  });
-  return tile.classes;
+  if (link == Link::modified_huber) {
+    for_each_strip(tile, [&](const auto& strip) LINCLASS_INLINE_LAMBDA {
+      normalised_huber(strip, model.score_bias, log);
+    });
+    if (request != nullptr) store_values(tile, tile.classes, *request);
+    return;
+  }
+  for_each_strip_into(tile, request,
+                      [&](const auto& strip, const auto& result, bool /*moves*/)
+                          LINCLASS_INLINE_LAMBDA { softmax(strip, result, log); });
 }
 
 }  // namespace

@@ -46,6 +46,12 @@ LINCLASS_NOINLINE void settle_sign(T& value, Index row, Index c, const double* t
   value = exact.to<T>();
 }
 
+/// A bit for each lane in which a comparison failed. As a float, its other result is NaN.
+template <class T>
+LINCLASS_INLINE unsigned unset_lanes(Ints<T> mask) {
+  return not_less(Vec<T>(mask), splat(T{1})) ^ kAllLanes<T>;
+}
+
 /// Whether a distance has neither underflowed nor overflowed.
 template <class V>
 LINCLASS_INLINE auto is_normal(V distance) {
@@ -73,7 +79,7 @@ LINCLASS_INLINE bool pass_clear_line(const Tile<T>& tile, T norm, T* out) {
     if (at + kLanes<T> <= rows) return store(out + at, values);
     store_first(out + at, values, rows - at);
   });
-  return not_less(Vec<T>(~all_clear), splat(T{1})) == 0;
+  return unset_lanes<T>(all_clear) == 0;
 }
 
 /// Turns scores into distances. Division would be the slowest step of a model with many classes.
@@ -134,7 +140,7 @@ LINCLASS_NOINLINE void settle_signs(const Job<T>& job, const Tile<T>& shared,
       }
       all_clear &= clear | ~strip.existing(at);
     });
-    if (not_less(V(~all_clear), splat(T{1})) == 0) return;
+    if (unset_lanes<T>(all_clear) == 0) return;
     result.for_each([&](V values, Index at) LINCLASS_INLINE_LAMBDA {
       const V marks = kDistance ? values : V(~is_clear(values, at));
       result.for_scores_in(
@@ -143,27 +149,7 @@ LINCLASS_NOINLINE void settle_signs(const Job<T>& job, const Tile<T>& shared,
           });
     });
   };
-  const auto settle_in_place = [&](const auto& strip)
-                                   LINCLASS_INLINE_LAMBDA { settle(strip, strip, false); };
-  const Index classes = tile.classes;
-  Tile<T> rest = tile;
-  if (!tile.lanes_along_rows) {
-    const Index direct = stores ? rows_with_room(tile.rows.count, classes, kLanes<T>) : 0;
-    for (Index row = 0; row < tile.rows.count; ++row) {
-      T* to = row < direct ? values_from<T>(job.request, tile.rows.first + row, classes)
-                           : tile.scores[row];
-      settle(RowStrip<T>{tile.scores[row], classes, row}, RowStrip<T>{to, classes, row},
-             row < direct);
-    }
-    rest.scores = tile.scores.from(direct);
-    rest.rows = {tile.rows.first + direct, tile.rows.count - direct};
-  } else if (classes == 1) {
-    // A loop over the classes would be most of the work.
-    for_each_strip(tile.scores, true, tile.rows.count, 1, settle_in_place);
-  } else {
-    for_each_strip(tile.scores, true, tile.rows.count, classes, settle_in_place);
-  }
-  if (stores) store_values(rest, classes, job.request);
+  for_each_strip_into(tile, stores ? &job.request : nullptr, settle);
 }
 
 /// Replaces each value of the tile by change(value).
@@ -181,17 +167,61 @@ constexpr T highest_negative(bool ties_high) {
   return ties_high ? -std::numeric_limits<T>::denorm_min() : 0;
 }
 
-template <class T>
-LINCLASS_INLINE void decide(const T* values, Index count, T limit, std::uint8_t* out) {
-  if (count < kLanes<T>) {
-    for (Index i = 0; i < count; ++i) out[i] = values[i] > limit ? 1 : 0;
-    return;
-  }
+/// `count` is a vector at least. Calls also(values, position) for each; the last may overlap.
+template <class T, class Also>
+LINCLASS_INLINE void decide_vectors(const T* values, Index count, T limit, std::uint8_t* out,
+                                    Also also) {
   const auto put = [&](Index at) LINCLASS_INLINE_LAMBDA {
-    store_low_bytes(out + at, load(values + at) > limit ? splat(IntFor<T>{1}) : Ints<T>{});
+    const Vec<T> some = load(values + at);
+    also(some, at);
+    store_low_bytes(out + at, some > limit ? splat(IntFor<T>{1}) : Ints<T>{});
   };
   for (Index at = 0; at < count - kLanes<T>; at += kLanes<T>) put(at);
   put(count - kLanes<T>);
+}
+
+template <class T>
+LINCLASS_INLINE void decide(const T* values, Index count, T limit, std::uint8_t* out) {
+  if (count >= kLanes<T>)
+    return decide_vectors(values, count, limit, out, [&](Vec<T>, Index) LINCLASS_INLINE_LAMBDA {});
+  for (Index i = 0; i < count; ++i) out[i] = values[i] > limit ? 1 : 0;
+}
+
+/// Checks and stores a multilabel tile in one pass. Its rows are a vector long at least.
+template <class T>
+LINCLASS_NOINLINE void decide_rows(const Job<T>& job, const Tile<T>& shared,
+                                   const Scratch<T>& scratch, Referee<T>& referee) {
+  using V = Vec<T>;
+  const Tile<T> tile = shared;  // A copy can stay in registers.
+  const Index classes = tile.classes;
+  const T limit = highest_negative<T>(job.model.ties_high);
+  const Block<std::uint8_t> out{
+      static_cast<std::uint8_t*>(job.request.labels) + tile.rows.first * classes, classes};
+  const auto is_clear = [&](V error, V scores, Index at) LINCLASS_INLINE_LAMBDA {
+    return error * load(tile.class_error + at) < absolute(scores);
+  };
+  IntFor<T>* doubtful = scratch.chosen;
+  Index count = 0;
+  for (Index row = 0; row < tile.rows.count; ++row) {
+    const V error = splat(tile.error_of(row));
+    Ints<T> clear = ~Ints<T>{};
+    decide_vectors(tile.scores[row], classes, limit, out[row],
+                   [&](V scores, Index at)
+                       LINCLASS_INLINE_LAMBDA { clear &= held(is_clear(error, scores, at)); });
+    doubtful[count] = static_cast<IntFor<T>>(row);
+    count += unset_lanes<T>(clear) != 0 ? 1 : 0;
+  }
+  for (Index i = 0; i < count; ++i) {
+    const Index row = doubtful[i];
+    const V error = splat(tile.error_of(row));
+    RowStrip<T>{tile.scores[row], classes, row}.for_each_passing(
+        [&](V scores, Index at)
+            LINCLASS_INLINE_LAMBDA { return unset_lanes<T>(is_clear(error, scores, at)); },
+        [&](Index c) LINCLASS_INLINE_LAMBDA {
+          settle_sign(tile.scores[row][c], row, c, job.model.threshold, false, referee);
+          out[row][c] = tile.scores[row][c] > limit ? 1 : 0;
+        });
+  }
 }
 
 /// Reads values as the classes of a binary model.

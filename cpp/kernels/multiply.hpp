@@ -18,10 +18,24 @@ struct Product {
   T* sizes;
   T* buffer;
   Block<const T>* whole_rows = nullptr;  ///< If given, is set where they were loaded in one block.
-  /// If given, the panels before `direct_classes` put their scores here instead.
-  Block<T> direct{};
-  Index direct_classes = 0;
+  Block<T> direct{};  ///< If given, panels without padding put their scores here instead.
   bool bias_follows_rows = false;  ///< It has an entry for each row of the tile, not each class.
+
+  /// For the later rows of a tile whose lanes run along them.
+  [[nodiscard]] Product after(Index rows) const {
+    Product rest = *this;
+    rest.scores.data += rows;
+    rest.sizes += rows;
+    if (bias_follows_rows) rest.bias += rows;
+    return rest;
+  }
+
+  [[nodiscard]] Index direct_classes() const {
+    const Panels<T>& panels = operand.panels;
+    if (direct.data == nullptr) return 0;
+    if (operand.classes == panels.stored_classes) return operand.classes;
+    return operand.classes / panels.width * panels.width;
+  }
 
   [[nodiscard]] LINCLASS_INLINE Sink<T> sink(bool classes_are_lines) const {
     return Sink<T>::adding_bias(scores, bias, classes_are_lines != bias_follows_rows);
@@ -53,35 +67,6 @@ LINCLASS_INLINE void for_each_row_block(const Product<T>& product, Span rows, Mu
   }
 }
 
-/// For one class, until pooled sizes leave a score in doubt. Returns how many rows it did. Their
-/// own sizes would leave none in doubt either, so no result depends on the rows beside it.
-template <class T>
-LINCLASS_NOINLINE Index multiply_pooling_sizes(const Product<T>& product, Block<const T> block,
-                                               Index rows, Prefetcher& prefetcher) {
-  const Operand<T> operand = product.operand;
-  const Sink<T> sink = product.sink(true);
-  constexpr T kSlack = 1.001F;  // A row's own size is rounded differently.
-  const T factor = kSlack * error_factor<T>(product.plan.chain) * operand.class_scale[0];
-  const Vec<T> limit = splat(operand.size_limit / kSlack);
-  T* scores = product.scores.data;
-  T* sizes = product.sizes;
-  Prefetcher ahead = prefetcher;
-  Index first = 0;
-  for (; first + kLanes<T> <= rows; first += kLanes<T>) {
-    Vec<T> size;
-    const Vec<T> score =
-        dot_with_pooled_size(block.from(first), operand.rows.data, operand.feature_scale,
-                             operand.features, size, ahead) +
-        sink.addend_at(0, first);
-    size += operand.size_floor;
-    if ((not_less(factor * size, absolute(score)) | not_less(size, limit)) != 0) break;
-    store(scores + first, score);
-    store(sizes + first, size);
-  }
-  prefetcher = ahead;
-  return first;
-}
-
 template <class T>
 LINCLASS_NOINLINE void multiply_dot_rows(const Product<T>& product, Span rows) {
   const Operand<T>& operand = product.operand;
@@ -99,18 +84,12 @@ LINCLASS_NOINLINE void multiply_dot_rows(const Product<T>& product, Span rows) {
   Prefetcher ahead = unaided    ? Prefetcher{}
                      : in_order ? rows_ahead(input, rows, lead, steps)
                                 : following_rows(input, rows, steps);
-  for_each_row_block(
-      product, rows, [&](Block<const T> block, Span features) LINCLASS_INLINE_LAMBDA {
-        const Index done = product.plan.pools_sizes
-                               ? multiply_pooling_sizes(product, block, rows.count, ahead)
-                               : 0;
-        if (done == rows.count) return;
-        DotProduct<T> rest =
-            sized_rows(product, block.from(done), {0, rows.count - done}, features);
-        rest.sizes = rest.sizes.from(0, done);
-        dot_products(rest, operand.rows.from(0, features.first), operand.classes,
-                     sink.after(features.first).from(0, done), ahead);
-      });
+  for_each_row_block(product, rows,
+                     [&](Block<const T> block, Span features) LINCLASS_INLINE_LAMBDA {
+                       dot_products(sized_rows(product, block, rows, features),
+                                    operand.rows.from(0, features.first), operand.classes,
+                                    sink.after(features.first), ahead);
+                     });
 }
 
 template <class T>
@@ -196,7 +175,7 @@ LINCLASS_NOINLINE void multiply_panels(const Product<T>& product, Span rows, Spa
     Span classes;
     Sink<T> sink;
   };
-  const Index split = std::clamp(product.direct_classes, classes.first, classes.end());
+  const Index split = std::clamp(product.direct_classes(), classes.first, classes.end());
   const Part parts[] = {{{classes.first, split - classes.first},
                          Sink<T>::adding_bias(product.direct, product.bias, false)},
                         {{split, classes.end() - split}, sink}};
@@ -253,7 +232,9 @@ LINCLASS_NOINLINE void multiply_chain_rows(const Product<T>& product, Span rows)
       sized_outer_product(operand.rows.from(0, at), odd, right, part.count, features.count, ahead,
                           both);
     };
-    if (product.plan.reads_as_stored && holds_whole_vectors<T>(product.input, rows, features)) {
+    const bool listed = product.input.layout == Layout::columns;
+    if (product.plan.reads_as_stored && !listed &&
+        holds_whole_vectors<T>(product.input, rows, features)) {
       const Line column = advanced(column_of(product.input, at), rows.first);
       with_loadable_type<T>(column.type, [&](auto stored) LINCLASS_INLINE_LAMBDA {
         using Stored = decltype(stored);
@@ -262,7 +243,7 @@ LINCLASS_NOINLINE void multiply_chain_rows(const Product<T>& product, Span rows)
       });
       continue;
     }
-    if (product.plan.lists_columns && rows.count % kLanes<T> == 0) {
+    if (product.plan.reads_as_stored && listed && rows.count % kLanes<T> == 0) {
       const T* list[kColumnStreams];
       list_columns(product.input, rows, features, product.buffer, list);
       sized_pass(RightSide<T, T, true>{{}, 1, list}, {0, rows.count}, true);
@@ -293,11 +274,7 @@ LINCLASS_INLINE void multiply_along_rows(const Product<T>& product, Span rows) {
       (has_gapless_columns(input) && input.features > 4 * product.plan.block_features))
     return multiply_chain_rows(product, rows);
   multiply_chain_rows(product, {rows.first, whole});
-  Product<T> rest = product;
-  rest.scores.data += whole;
-  rest.sizes += whole;
-  if (rest.bias_follows_rows) rest.bias += whole;
-  multiply_chain_rows(rest, {rows.first + whole, rows.count - whole});
+  multiply_chain_rows(product.after(whole), {rows.first + whole, rows.count - whole});
 }
 
 template <class T>

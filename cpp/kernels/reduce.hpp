@@ -13,66 +13,101 @@ struct Maximum {
   Ints<T> place{};
   Vec<T> sum{};  ///< NaN if any value is, and also for infinities of both signs.
 
-  LINCLASS_INLINE void add(Vec<T> largest, Vec<T> total, Index at) {
-    place = largest > value ? splat(static_cast<IntFor<T>>(at)) : place;
+  LINCLASS_INLINE void add(Vec<T> largest, Vec<T> total, Ints<T> places) {
+    place = largest > value ? places : place;
     value = larger(largest, value);
     sum += total;
   }
-  [[nodiscard]] LINCLASS_INLINE unsigned maybe_nan() const {
-    return not_less(-absolute(sum), splat(T{1}));
-  }
 };
 
-/// Both write the labels of a strip, and return the lanes that may have met NaN.
+template <class V>
+LINCLASS_INLINE unsigned maybe_nan(V sums) {
+  return not_less(-absolute(sums), splat(LaneOf<V>{1}));
+}
+
+/// Each `write_argmax` takes a vector of rows, and returns those that may hold NaN.
 template <class T>
 LINCLASS_INLINE unsigned write_argmax(const LaneStrip<T>& strip, Index* labels) {
   Maximum<T> found;
-  strip.for_each([&](Vec<T> scores, Index at)
-                     LINCLASS_INLINE_LAMBDA { found.add(scores, scores, at); });
+  strip.for_each([&](Vec<T> scores, Index at) LINCLASS_INLINE_LAMBDA {
+    found.add(scores, scores, strip.class_numbers(at));
+  });
+  IntFor<T> places[kLanes<T>];
+  store(places, found.place);
   if (strip.row + kLanes<T> <= strip.rows_end) {
-    using Widened = typename VectorOf<Index, kLanes<T> * sizeof(Index)>::type;
-    const Widened widened = __builtin_convertvector(found.place, Widened);
-    std::memcpy(labels, &widened, sizeof widened);
+    _Pragma("GCC unroll 1") for (Index i = 0; i < kLanes<T>; ++i) labels[i] = places[i];
   } else {
-    for (Index i = 0; i < strip.rows_end - strip.row; ++i) labels[i] = found.place[i];
+    std::copy_n(places, strip.rows_end - strip.row, labels);
   }
-  return found.maybe_nan();
+  return maybe_nan(found.sum);
 }
 
+/// Among the first `grouped` scores, a place stands for a group of vectors.
 template <class T>
-LINCLASS_INLINE unsigned write_argmax(const RowStrip<T>& strip, Index* label) {
+LINCLASS_INLINE Maximum<T> maximum_by_lanes(const T* row, Index classes, Index grouped) {
   using V = Vec<T>;
-  constexpr Index kSpan = kLeaderGroup * kLanes<T>;
+  constexpr IntFor<T> kSpan = kLeaderGroup * kLanes<T>;
   Maximum<T> found;
-  const Index grouped = strip.classes < 2 * kSpan ? 0 : strip.classes / kSpan * kSpan;
-  for (Index at = 0; at < grouped; at += kSpan) {
+  Ints<T> places = found.place = lane_numbers<T>();
+  for (Index at = 0; at < grouped; at += kSpan, places += kSpan) {
     V v[kLeaderGroup];
     LINCLASS_UNROLL
     for (Index i = 0; i < kLeaderGroup; ++i) {
-      if (i * kVectorBytes % kCacheLine == 0)
-        prefetch(strip.scores + at + i * kLanes<T>, kPrefetchLead / 2);
-      v[i] = held(load(strip.scores + at + i * kLanes<T>));
+      if (i * kVectorBytes % kCacheLine == 0) prefetch(row + at + i * kLanes<T>, kPrefetchLead / 2);
+      v[i] = held(load(row + at + i * kLanes<T>));
     }
-    found.add(larger(larger(v[0], v[1]), larger(v[2], v[3])), (v[0] + v[1]) + (v[2] + v[3]), at);
+    found.add(larger(larger(v[0], v[1]), larger(v[2], v[3])), (v[0] + v[1]) + (v[2] + v[3]),
+              places);
   }
-  RowStrip<T>{strip.scores + grouped, strip.classes - grouped, 0}.for_each(
-      [&](V scores, Index at) LINCLASS_INLINE_LAMBDA {
-        prefetch(strip.scores + grouped + at, kPrefetchLead / 2);
-        found.add(scores, scores, grouped + at);
-      });
-  const V top = across(found.value, Larger{});
-  // The bits of places are in order as floats, which have a quicker minimum than 64-bit integers.
-  const V places = found.value == top ? V(found.place + lane_numbers<T>()) : splat(kInfinity<T>);
-  *label = Ints<T>(across(places, Smaller{}))[0];
-  if (*label < grouped) {
-    const Index first = *label & -kSpan;
+  const auto add = [&](V scores, Ints<T> numbers)
+                       LINCLASS_INLINE_LAMBDA { found.add(scores, scores, numbers); };
+  if (classes < kLanes<T>) {
+    add(places < static_cast<IntFor<T>>(classes) ? load_first(row, classes) : splat(-kInfinity<T>),
+        places);
+    return found;
+  }
+  const Index last = classes - kLanes<T>;
+  for (Index at = grouped; at < last; at += kLanes<T>, places += kLanes<T>) {
+    prefetch(row + at, kPrefetchLead / 2);
+    add(held(load(row + at)), places);
+  }
+  add(held(load(row + last)), lane_numbers<T>() + static_cast<IntFor<T>>(last));
+  return found;
+}
+
+/// For at most a vector of rows, with lanes along each. They are reduced together.
+template <class T>
+LINCLASS_INLINE unsigned write_argmax(Block<const T> rows, Index count, Index classes,
+                                      Index* labels) {
+  using V = Vec<T>;
+  constexpr Index kSpan = kLeaderGroup * kLanes<T>;
+  const Index grouped = classes < 2 * kSpan ? 0 : classes / kSpan * kSpan;
+  V values[kLanes<T>];
+  V places[kLanes<T>];
+  V sums[kLanes<T>];
+  for (Index i = 0; i < count; ++i) {
+    const Maximum<T> found = maximum_by_lanes(rows[i], classes, grouped);
+    values[i] = found.value;
+    // The bits of places are in order as floats, which have a quicker minimum than 64-bit integers.
+    places[i] = V(found.place);
+    sums[i] = found.sum;
+  }
+  T tops[kLanes<T>];
+  store(tops, fold_some(values, count, Larger{}));
+  for (Index i = 0; i < count; ++i)
+    places[i] = values[i] == tops[i] ? places[i] : splat(kInfinity<T>);
+  const auto best = Ints<T>(fold_some(places, count, Smaller{}));
+  for (Index i = 0; i < count; ++i) {
+    labels[i] = best[i];
+    if (labels[i] >= grouped) continue;
+    const Index first = labels[i] & -kSpan;
     std::uint64_t hits = std::uint64_t{1} << (kSpan - 1);
     LINCLASS_UNROLL
     for (Index at = 0; at < kSpan; at += kLanes<T>)
-      hits |= std::uint64_t{not_less(load(strip.scores + first + at), top)} << at;
-    *label = first + __builtin_ctzll(hits);
+      hits |= std::uint64_t{not_less(load(rows[i] + first + at), splat(tops[i]))} << at;
+    labels[i] = first + __builtin_ctzll(hits);
   }
-  return found.maybe_nan();
+  return maybe_nan(fold_some(sums, count, Add{}));
 }
 
 template <class T>
@@ -95,15 +130,18 @@ Status argmax(const Input& input, const ReducePlan& plan, Span all_rows, T* buff
                                             : load_rows(input, rows, features, buffer);
     const Block<T> never_written{const_cast<T*>(block.data), block.stride};
     Index bad_row = rows.count;
-    for_each_strip(never_written, along_rows, rows.count, features.count,
-                   [&](const auto& strip) LINCLASS_INLINE_LAMBDA {
-                     strip.for_rows_in(write_argmax(strip, out + first + strip.row),
-                                       [&](Index row) LINCLASS_INLINE_LAMBDA {
-                                         if (has_nan(along_rows ? block.data + row : block[row],
-                                                     features.count, along_rows ? block.stride : 1))
-                                           bad_row = std::min(bad_row, row);
-                                       });
-                   });
+    for (Index at = 0; at < rows.count; at += kLanes<T>) {
+      const LaneStrip<T> strip{never_written.from(0, at), features.count, at, rows.count};
+      const unsigned suspect =
+          along_rows ? write_argmax(strip, out + first + at)
+                     : write_argmax(block.from(at), std::min<Index>(kLanes<T>, rows.count - at),
+                                    features.count, out + first + at);
+      strip.for_rows_in(suspect, [&](Index row) LINCLASS_INLINE_LAMBDA {
+        if (has_nan(along_rows ? block.data + row : block[row], features.count,
+                    along_rows ? block.stride : 1))
+          bad_row = std::min(bad_row, row);
+      });
+    }
     if (bad_row < rows.count) return {Code::input_not_finite, first + bad_row};
   }
   return {};

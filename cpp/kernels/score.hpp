@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/finish.hpp"
+#include "kernels/pooled.hpp"
 #include "kernels/quantise.hpp"
 #include "kernels/sparse.hpp"
 #include "kernels/word_labels.hpp"
@@ -14,15 +15,40 @@ namespace {
 template <class T>
 LINCLASS_NOINLINE Block<T> multiply_into(Product<T> product, Span rows, T* result) {
   const Index classes = product.operand.classes;
-  const Panels<T>& panels = product.operand.panels;
-  const Index whole =
-      classes == panels.stored_classes ? classes : classes / panels.width * panels.width;
   product.direct = {result, classes};
-  product.direct_classes = whole;
+  const Index whole = product.direct_classes();
   multiply_chain_classes(product, rows);
   for (Index row = 0; row < rows.count && whole < classes; ++row)
     copy_line(product.scores[row] + whole, classes - whole, product.direct[row] + whole);
   return product.direct;
+}
+
+template <class T>
+LINCLASS_INLINE const T* bias_for(const Job<T>& job) {
+  return is_decision(job.request.op) ? job.model.decision_bias : job.model.score_bias;
+}
+
+/// Completes the first rows of a tile, as far as pooled sizes prove them. Returns their number.
+template <class T>
+LINCLASS_NOINLINE Index score_pooled(const Job<T>& job, Span rows, const Scratch<T>& scratch) {
+  const Request& request = job.request;
+  const Op op = request.op;
+  const bool is_result = op != Op::labels && !uses_link(op);
+  T* out = is_result ? values_from<T>(request, rows.first, 1) : scratch.scores;
+  const Product<T> product{job.plan, job.input, job.model.operand, bias_for(job),
+                           {out, 0}, nullptr,   scratch.block};
+  rows.count = op == Op::distance
+                   ? multiply_pooled(product, rows, Pooled::distance, *job.model.norm)
+               : op == Op::depth ? multiply_pooled(product, rows, Pooled::depth, *job.model.norm)
+                                 : multiply_pooled(product, rows);
+  if (is_result || rows.count == 0) return rows.count;
+  const auto tile = Tile<T>::settled({out, job.plan.tile_stride}, rows);
+  if (op == Op::labels) {
+    store_decisions(job, tile, scratch);
+  } else {
+    store_sides(job.model, tile, request);
+  }
+  return rows.count;
 }
 
 /// The tile ends before the first sparse row that is invalid.
@@ -43,8 +69,7 @@ LINCLASS_INLINE Tile<T> multiply_tile(const Job<T>& job, Span rows, const Scratc
                operand.class_scale,
                false,
                rows_in_place<T>(job.input, rows)};
-  const T* bias = is_decision(job.request.op) ? model.decision_bias : model.score_bias;
-  const Product<T> product{plan,        job.input,        operand,       bias,
+  const Product<T> product{plan,        job.input,        operand,       bias_for(job),
                            tile.scores, scratch.row_size, scratch.block, &tile.loaded};
   if (plan.method == Method::sparse) {
     tile.rows.count = multiply_sparse(product, rows, tile.error_factor);
@@ -59,9 +84,12 @@ LINCLASS_INLINE Tile<T> multiply_tile(const Job<T>& job, Span rows, const Scratc
 
 template <class T>
 Index label_by_bound(const Job<T>& job, Span rows, const Scratch<T>& scratch, Index* unsettled) {
+  const Index done = job.plan.pools_signs ? score_pooled(job, rows, scratch) : 0;
+  if (done == rows.count) return 0;
+  rows = {rows.first + done, rows.count - done};
   const Tile<T> tile = multiply_tile(job, rows, scratch);
   Index count = 0;
-  const auto list = [&](Index row) LINCLASS_INLINE_LAMBDA { unsettled[count++] = row; };
+  const auto list = [&](Index row) LINCLASS_INLINE_LAMBDA { unsettled[count++] = done + row; };
   const Request& request = job.request;
   if (job.model.kind == Kind::binary) {
     const T scale = tile.class_error[0];
@@ -167,6 +195,11 @@ LINCLASS_INLINE Status score_next_tile(const Job<T>& job, Span& rows, const Scra
       *job.screened_rows += tile.count - unsettled;
   }
   rows = {tile.end(), rows.count - tile.count};
+  if (job.plan.pools_signs) {
+    const Index done = score_pooled(job, tile, scratch);
+    if (done == tile.count) return {};
+    tile = {tile.first + done, tile.count - done};
+  }
   Status status;
   for (Index i = 0; i < std::abs(unsettled) && status.ok(); ++i) {
     const Span part = unsettled < 0 ? tile : Span{tile.first + scratch.words.unsettled[i], 1};

@@ -159,7 +159,6 @@ void prepare_screen(Packed<T>& model, ByteFormat format, T* centre, T* buffer) {
   const Index classes = operand.classes;
   Screen<T>& screen = model.screen;
   if (!is_within_screen_range(operand)) return;
-  screen.saves_little = format.saves_little(kSizeOf<T>);
   screen.has_centre = find_centre(operand, centre);
   screen.has_gains = find_gains(operand, centre, kUnevenForBytes, screen.feature_gain);
 

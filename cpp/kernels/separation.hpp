@@ -90,12 +90,37 @@ LINCLASS_INLINE Vec<T> squared_norms(const Input& weights, Span rows, T* buffer)
   return total;
 }
 
+/// The same for up to kCopiedFeatures rows, with lanes along them.
+template <class T>
+LINCLASS_INLINE void sum_squares_by_columns(const Input& weights, Span rows, T* buffer, T* out) {
+  Prefetcher idle;
+  for (Index at = 0; at < weights.features; at += kCopiedRows) {
+    const Span features = piece(at, kCopiedRows, weights.features);
+    const Block<const T> columns = load_columns(weights, rows, features, buffer, idle);
+    for (Index first = 0; first < rows.count; first += kLanes<T>) {
+      Vec<T> sum{};
+      for (Index d = 0; d < features.count; ++d) {
+        const Vec<T> values = held(load(columns[d] + first));
+        sum = multiply_add(values, values, sum);
+      }
+      store(out + first, at == 0 ? sum : sum + load(out + first));
+    }
+  }
+}
+
 template <class T>
 void measure_norms(Packed<T>& model, T* buffer) {
   const Input& weights = model.weights;
+  const bool by_columns = weights.rows >= kLanes<T> &&
+                          (is_column_major(weights) || weights.features < 3 * kLanes<T> / 2);
+  for (Index first = 0; first < weights.rows && by_columns; first += kCopiedFeatures) {
+    sum_squares_by_columns(weights, piece(first, kCopiedFeatures, weights.rows), buffer,
+                           model.norm + first);
+  }
   for (Index first = 0; first < weights.rows; first += kLanes<T>) {
     const Span rows = piece(first, kLanes<T>, weights.rows);
-    const Vec<T> squares = rows.count == 1
+    const Vec<T> squares = by_columns ? load(model.norm + first)
+                           : rows.count == 1
                                ? squared_norms<1>(weights, rows, buffer)
                                : squared_norms<std::min(4, kLanes<T>)>(weights, rows, buffer);
     store(model.norm + first, square_root(squares));

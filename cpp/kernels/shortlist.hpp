@@ -10,14 +10,15 @@ namespace {
 template <class T>
 class Shortlist {
  public:
-  Shortlist(const Packed<T>& model, const Tile<T>& tile, const Scratch<T>& scratch)
-      : model_(model),
+  Shortlist(const Job<T>& job, const Tile<T>& tile, const Scratch<T>& scratch)
+      : model_(job.model),
         tile_(tile),
         lists_(scratch.shortlist),
         labels_(scratch.chosen),
-        peak_count_(model.screen.peak_count),
-        width_(model.screen.panels.width),
-        factor_(error_factor<T>(divide_up(model.operand.features, kLanes<T>) + 4)) {}
+        peak_count_(model_.screen.peak_count),
+        width_(model_.screen.panels.width),
+        factor_(error_factor<T>(divide_up(model_.operand.features, kLanes<T>) + 4)),
+        saves_little_(job.screen->format.saves_little(kSizeOf<T>)) {}
 
   /// Sets the label of each row, and calls doubt(row) where that is still not proved. False if the
   /// screen has left too many classes, or met an unsafe row.
@@ -236,7 +237,7 @@ class Shortlist {
 
   /// A pair for each mark, or -1 if scoring them would cost more than the screen saves.
   [[nodiscard]] LINCLASS_NOINLINE Index list_rivals(Index panels) const {
-    const Index most = most_rescored(tile_.rows.count, model_.operand, model_.screen.saves_little);
+    const Index most = most_rescored(tile_.rows.count, model_.operand, saves_little_);
     const PanelHits* hits = lists_.hits;
     RowAndClass* pairs = lists_.pairs;
     Index count = 0;
@@ -272,6 +273,7 @@ class Shortlist {
   Index peak_count_;
   Index width_;
   T factor_;
+  bool saves_little_;
 };
 
 }  // namespace

@@ -53,6 +53,32 @@ void store_values(const Tile<T>& tile, Index columns, const Request& request) {
   store_tile(tile, columns, values_from<T>(request, tile.rows.first, columns));
 }
 
+/// For a step that changes every value, and so can move it to the result on the way. Calls
+/// visit(strip, the strip to write, whether that is another), then stores what stayed in the tile.
+/// Without a request, all of it stays there.
+template <class T, class Visit>
+LINCLASS_INLINE void for_each_strip_into(const Tile<T>& tile, const Request* request, Visit visit) {
+  const auto in_place = [&](const auto& strip)
+                            LINCLASS_INLINE_LAMBDA { visit(strip, strip, false); };
+  const Index classes = tile.classes;
+  Tile<T> rest = tile;
+  if (tile.lanes_along_rows) {
+    for_each_strip(tile.scores, true, tile.rows.count, classes, in_place);
+  } else {
+    const Index direct =
+        request != nullptr ? rows_with_room(tile.rows.count, classes, kLanes<T>) : 0;
+    for (Index row = 0; row < tile.rows.count; ++row) {
+      T* to = row < direct ? values_from<T>(*request, tile.rows.first + row, classes)
+                           : tile.scores[row];
+      visit(RowStrip<T>{tile.scores[row], classes, row}, RowStrip<T>{to, classes, row},
+            row < direct);
+    }
+    rest.scores = tile.scores.from(direct);
+    rest.rows = {tile.rows.first + direct, tile.rows.count - direct};
+  }
+  if (request != nullptr) store_values(rest, classes, *request);
+}
+
 /// Writes the label of each chosen class, `spacing` labels apart.
 template <class Label, class Classes>
 LINCLASS_INLINE void store_entries(const Classes chosen, Index count, const void* entries,

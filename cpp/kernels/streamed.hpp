@@ -21,7 +21,9 @@ LINCLASS_NOINLINE void multiply_streamed(const Packed<T>& model, Span classes,
         plan,  model.weights, block, model.score_bias + first, part, stream.class_size + first,
         buffer};
     product.bias_follows_rows = true;
-    multiply(product, piece(first, plan.tile_rows, classes.end()));
+    const Span some = piece(first, plan.tile_rows, classes.end());
+    const Index done = plan.pools_signs ? multiply_pooled(product, some) : 0;
+    if (done < some.count) multiply(product.after(done), {first + done, some.count - done});
   }
 }
 

@@ -24,6 +24,11 @@ struct Tile {
   bool screened;          ///< Scores lack a term that is the same for all classes of a row.
   Block<const T> loaded;  ///< The whole rows of the input, if they are at hand.
 
+  /// Of one class whose scores need no bounds any more.
+  static Tile settled(Block<T> scores, Span rows) {
+    return {scores, true, rows, 1, 0, 0, nullptr, nullptr, nullptr, nullptr, false, {}};
+  }
+
   [[nodiscard]] T& score(Index row, Index label) const {
     return lanes_along_rows ? scores[label][row] : scores[row][label];
   }

@@ -19,22 +19,27 @@ struct TopKeys {
   }
 };
 
-/// Lanes are rows, and lines are classes.
+/// Lanes are rows, and lines are classes. Long rows come in several blocks, which meet in the sums.
 struct RankAlongRows {
   WordTile tile;
   std::int32_t sum_bits;
+  bool is_first_block;
+  bool is_last_block;
 
   template <std::size_t kLines, std::size_t kVectors>
-  LINCLASS_INLINE void operator()(Index first, Index lane,
-                                  const Words (&sums)[kLines][kVectors]) const {
+  LINCLASS_INLINE void operator()(Index first, Index lane, Words (&sums)[kLines][kVectors]) const {
     if (tile.sums.data != nullptr) {
       std::int32_t* line = tile.sums[first] + lane;
       LINCLASS_UNROLL
-      for (const auto& line_sums : sums) {
+      for (auto& line_sums : sums) {
         LINCLASS_UNROLL
-        for (Index v = 0; v < Index{kVectors}; ++v) store(line + v * kKeyLanes, I32(line_sums[v]));
+        for (Index v = 0; v < Index{kVectors}; ++v) {
+          if (!is_first_block) line_sums[v] += Words(load(line + v * kKeyLanes));
+          store(line + v * kKeyLanes, I32(line_sums[v]));
+        }
         line = stepped(line, tile.sums.stride);
       }
+      if (!is_last_block) return;
     }
     LINCLASS_UNROLL
     for (Index v = 0; v < Index{kVectors}; ++v) {
@@ -76,8 +81,16 @@ inline void rank_words(const WordScreen& screen, const WordTile& tile, Prefetche
     store(tile.second + row, I32{});
   }
   if (!tile.along_classes) {
-    return outer_product(Turned<WordPair>{weights}, screen.classes, RightSide<WordPair>{tile.words},
-                         tile.rows, screen.length, ahead, RankAlongRows{tile, ~screen.class_bits});
+    // Each tile reads a little of every line of the weights, so those should be in the first cache.
+    const Index block =
+        screen.keeps_sums() ? std::max(Index{64}, 4096 / screen.classes) : screen.length;
+    for (Index at = 0; at < screen.length; at += block) {
+      const Span pairs = piece(at, block, screen.length);
+      outer_product(Turned<WordPair>{weights.from(at)}, screen.classes,
+                    RightSide<WordPair>{tile.words.from(at)}, tile.rows, pairs.count, ahead,
+                    RankAlongRows{tile, ~screen.class_bits, at == 0, pairs.end() == screen.length});
+    }
+    return;
   }
   TopKeys tops[kKeyLanes];
   for (Index row = 0; row < tile.rows; ++row) tops[row] = {I32{}, I32{}};

@@ -23,8 +23,8 @@ LINCLASS_INLINE Vec<WordPair> to_pair(Vec<WordPair> low, Vec<WordPair> high) {
   return (low & 0xffffU) | high << 16U;
 }
 
-/// A vector of rows on its way to words. Feature j is paired with feature j + second_half(); with
-/// an odd count, the bias takes the place of the one that is there twice.
+/// A vector of rows on its way to words. Feature j is paired with feature j + second_half(). If
+/// some are there twice, the bias takes the place of the first.
 template <bool kGains>
 struct WordRounder {
   const WordScreen& screen;
@@ -56,8 +56,9 @@ struct WordRounder {
     };
     const Index half = screen.second_half();
     const Index pairs = screen.features - half;
-    const F32 middle = column(half);
-    F32 squares[2] = {half < pairs ? middle * middle : F32{}, F32{}};
+    F32 squares[2] = {};
+    for (Index d = half; d < pairs; ++d)
+      squares[0] = multiply_add(column(d), column(d), squares[0]);
     for (Index d = 0; d < half; ++d) {
       const F32 low = column(d);
       const F32 high = column(pairs + d);

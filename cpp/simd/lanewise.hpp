@@ -24,7 +24,7 @@ template <class T>
 LINCLASS_INLINE Vec<T> load_first(const T* from, Index count) {
   Vec<T> v{};
   LINCLASS_UNROLL
-  for (int i = 0; i < kLanes<T> - 1; ++i) {
+  for (int i = 0; i < kLanes<T>; ++i) {
     if (i < count) v[i] = from[i];
   }
   return v;

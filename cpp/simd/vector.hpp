@@ -6,7 +6,7 @@
 //   larger(a, b), smaller     b if either is NaN
 //   square_root(v)
 //   not_less(a, b)            a bit for each lane where !(a < b), so NaN counts
-//   load_first(p, n)          the first n < lanes, then zeros; touches nothing beyond them
+//   load_first(p, n)          the first n <= lanes, then zeros; touches nothing beyond them
 //   store_first(p, v, n)
 //   load_halves(p, q)         only for vectors of 32 bytes: 16 bytes from each
 //   load_widened(p)           an F64 from floats
