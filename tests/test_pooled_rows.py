@@ -85,15 +85,24 @@ def test_no_bad_row_passes(dtype, bad):
                     lc.predict(weights, form)
 
 
-def test_a_distance_never_underflows_to_zero(dtype):
-    info = np.finfo(dtype)
-    large = 2.0 ** (info.maxexp // 2 - 2)
-    for features in (2, 10):
-        weights = np.zeros(features, dtype)
-        weights[:2] = large, 1 / large
-        X = np.zeros((ROWS, features), dtype)
-        X[:, 1] = 1 / large
-        assert_same(lc.distance(X, weights), np.full(ROWS, info.smallest_subnormal))
+@pytest.mark.parametrize("features", [2, 10])
+def test_overflow_on_the_way_is_mended(dtype, features):
+    """The other rows are large enough to pass the bound that they share with this one."""
+    large = 2.0 ** (np.finfo(dtype).maxexp - 3)
+    weights = np.zeros(features, dtype)
+    weights[:2] = 16, -15
+    X = np.zeros((ROWS, features), dtype)
+    X[:, 0] = large / 16
+    X[141, :2] = large
+    assert_same(lc.scores(X, weights), np.full(ROWS, large))
+
+
+@pytest.mark.parametrize("features", [2, 10])
+def test_a_distance_whose_norm_is_subnormal(dtype, features):
+    weights = np.zeros(features, dtype)
+    weights[0] = np.finfo(dtype).smallest_normal / 4
+    distances = lc.distance(np.zeros((ROWS, features), dtype), weights, 2.0**-20)
+    assert_same(distances, np.full(ROWS, 2.0**-20 / float(weights[0])))
 
 
 @pytest.mark.parametrize("family", hard.FAMILIES)

@@ -182,9 +182,8 @@ LINCLASS_INLINE PooledSink<T> pooled_sink(const Product<T>& product, Pooled resu
   const T factor = kSlack * error_factor<T>(product.plan.chain) * scale;
   T limit = operand.size_limit / kSlack;
   if (result != Pooled::score) {
-    // No quotient of a score that passes may underflow or overflow.
-    const bool in_range = factor * operand.size_floor / norm > std::numeric_limits<T>::min() &&
-                          std::abs(*product.bias) / norm < kSafeSize<T>;
+    // No quotient may overflow. None that passes can underflow: a norm is at most sqrt(D) scales.
+    const bool in_range = std::abs(*product.bias) / norm < kSafeSize<T>;
     limit = in_range ? std::min(limit, kSafeSize<T> * (norm / scale)) : 0;
   }
   return {product.scores.data,
