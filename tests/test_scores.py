@@ -113,6 +113,12 @@ def test_distances_to_many_hyperplanes(isa, dtype, order):
             lc.distance(X, np.asarray(weights, order=order), bias)
 
 
+def test_the_norms_of_long_column_major_weights(isa):
+    weights = np.full((16, 100_000), 0.1, np.float32, order="F")
+    x = np.eye(1, 100_000, dtype=np.float32)[0]
+    np.testing.assert_allclose(lc.distance(x, weights), 100_000**-0.5, rtol=1e-5)
+
+
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_distances_where_the_inverse_of_a_norm_is_subnormal(isa, dtype):
     lengths = np.finfo(dtype).max * np.linspace(0.3, 0.99, 20, dtype=dtype)

@@ -194,6 +194,7 @@ def test_plain_lists_are_read_as_numpy_reads_them():
     [
         ([[1.0, 2.0], [3.0]], ValueError, "not a rectangular"),
         ([[1.0, 2.0], 3.0], ValueError, "not a rectangular"),
+        ([[1.0] * 10**6] + [[0.0]] * 10**6, ValueError, "not a rectangular"),
         ([1.0, [2.0]], ValueError, "not a rectangular"),
         ([[[1.0, 2.0]]], ValueError, "3-D"),
         ([1.0, 2.0, 3.0], ValueError, r"\(3,\)"),

@@ -90,7 +90,8 @@ LINCLASS_INLINE Vec<T> squared_norms(const Input& weights, Span rows, T* buffer)
   return total;
 }
 
-/// The same for up to kCopiedFeatures rows, with lanes along them.
+/// The same for up to kCopiedFeatures rows, with lanes along them. The buffer holds a copied block
+/// either way round.
 template <class T>
 LINCLASS_INLINE void sum_squares_by_columns(const Input& weights, Span rows, T* buffer, T* out) {
   Prefetcher idle;
@@ -111,8 +112,9 @@ LINCLASS_INLINE void sum_squares_by_columns(const Input& weights, Span rows, T* 
 template <class T>
 void measure_norms(Packed<T>& model, T* buffer) {
   const Input& weights = model.weights;
-  const bool by_columns = weights.rows >= kLanes<T> &&
-                          (is_column_major(weights) || weights.features < 3 * kLanes<T> / 2);
+  // Longer columns would lose accuracy in one chain of additions.
+  const Index longest = is_column_major(weights) ? kCopiedFeatures : 3 * kLanes<T> / 2 - 1;
+  const bool by_columns = weights.rows >= kLanes<T> && weights.features <= longest;
   for (Index first = 0; first < weights.rows && by_columns; first += kCopiedFeatures) {
     sum_squares_by_columns(weights, piece(first, kCopiedFeatures, weights.rows), buffer,
                            model.norm + first);
