@@ -40,14 +40,12 @@ Method batch_method(Index features, Index classes, const TileShape& shape, Purpo
   const Index along_rows =
       (classes + 2) * features + (few ? 4 : 6) * std::min(feature_lanes, features + 2) + turning;
   const bool narrow_panel = few && (class_lanes & lanes) != 0;
+  const Index storing_a_row = purpose.independent && few ? 15 : 8;  // Signs are checked too.
   const Index along_classes = (class_lanes + (class_lanes == lanes ? 6
                                               : narrow_panel       ? 4
                                                                    : 2)) *
                                   features +
-                              (!purpose.stores_tile         ? 24
-                               : purpose.independent && few ? 15
-                                                            : 8) *
-                                  lanes;
+                              (purpose.stores_tile ? storing_a_row : 24) * lanes;
   const Index longest_turned = (few && classes >= 10 && !purpose.stores_tile ? 20 : 8) * lanes;
   const bool turns_rows = along_rows < dot && features <= longest_turned;
   if (classes > kMostClassesAlongRows ||
@@ -72,11 +70,11 @@ Method choose_method(const Input& input, Index classes, const TileShape& shape, 
     return classes == 1 ? Method::dot_rows : Method::dot_classes;
   }
   const Method batch = batch_method(input.features, classes, shape, purpose);
+  const bool ranks_several = purpose.ranks && purpose.stores_tile;  // Top-k and depth.
   // Both chains give the same bits, and a few vectors of classes are slow to reduce.
   const bool slow_to_reduce =
       has_few_registers(shape) && purpose.reduces_rows && input.features <= 16 * shape.lanes
-          ? classes <=
-                (purpose.ranks && purpose.stores_tile ? kMostClassesAlongRows : 8 * shape.lanes)
+          ? classes <= (ranks_several ? kMostClassesAlongRows : 8 * shape.lanes)
           : purpose.ranks && classes <= shape.lanes;
   if (!few_rows && batch == Method::chain_classes && slow_to_reduce) return Method::chain_rows;
   if (!few_rows || classes == 1) return batch;
@@ -194,10 +192,9 @@ Index best_tile_rows(const Plan& plan, const Input& input, Index classes, const 
   if (weight_bytes <= kCachedWeightBytes && (plan.screen ? input.features : row_bytes) <= 256) {
     rows = std::min(rows, rows_within(2 * kLevel1Bytes, score_bytes, 6));
   }
-  // A tile of very little would mostly be its setting up.
-  if (!plan.screen)
-    rows =
-        std::max(rows, std::min(4 * kRowGroup, rows_within(16 * kKiB, score_bytes + row_bytes, 6)));
+  // With short rows and few classes, setting up such a tile would be a quarter of its time.
+  const Index small_rows = rows_within(16 * kKiB, score_bytes + row_bytes, 6);
+  if (!plan.screen) rows = std::max(rows, std::min(4 * kRowGroup, small_rows));
   rows = std::min(rows, rows_within(kScoreTileBytes, score_bytes, 1));
   if (plan.screen) rows = std::min(rows, rows_within(2 * kLoadedBytes, row_bytes, 1));
   return rows;
@@ -325,7 +322,7 @@ ScreenKind best_screen(Index classes, Index features, const TileShape& shape, By
                      features <= kMostWordFeatures && classes >= fewest_for_words &&
                      classes <= kMostWordClasses;
   if (!bytes) return words ? ScreenKind::words : ScreenKind::none;
-  // Rows of seven bits leave so many more survivors.
+  // Without dot products, rows have seven bits and leave many more survivors.
   const Index crossing =
       classes_where_bytes_overtake(features) * (wide && has_dot_products ? 2 : 1) +
       (has_dot_products ? 0 : features * features / 25000);

@@ -1,6 +1,7 @@
 // Step three of a call: from a tile of scores to the result that was asked for.
 #pragma once
 
+#include "kernels/finish_decisions.hpp"
 #include "kernels/finish_depth.hpp"
 #include "kernels/finish_labels.hpp"
 #include "kernels/finish_links.hpp"

@@ -13,10 +13,10 @@ namespace {
 /// in order. Those of 32 bits have a maximum in one instruction, and serve as halves of a double.
 struct Covering {
   template <class V>
-  LINCLASS_INLINE V operator()(V size, V values) const {
+  LINCLASS_INLINE V operator()(V known, V values) const {
     using Parts = Vec<std::uint32_t>;
     // Left to itself, GCC makes a tree of these and spills the sums.
-    return V(held(Larger{}(Parts(absolute(values)), Parts(size))));
+    return V(held(Larger{}(Parts(absolute(values)), Parts(known))));
   }
 };
 

@@ -35,6 +35,7 @@ LINCLASS_INLINE unsigned write_argmax(const LaneStrip<T>& strip, Index* labels) 
   IntFor<T> places[kLanes<T>];
   store(places, found.place);
   if (strip.row + kLanes<T> <= strip.rows_end) {
+    // GCC widens these as vectors only if they stay a loop.
     _Pragma("GCC unroll 1") for (Index i = 0; i < kLanes<T>; ++i) labels[i] = places[i];
   } else {
     std::copy_n(places, strip.rows_end - strip.row, labels);
