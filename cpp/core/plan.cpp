@@ -322,10 +322,9 @@ ScreenKind best_screen(Index classes, Index features, const TileShape& shape, By
                      features <= kMostWordFeatures && classes >= fewest_for_words &&
                      classes <= kMostWordClasses;
   if (!bytes) return words ? ScreenKind::words : ScreenKind::none;
-  // Without dot products, rows have seven bits and leave many more survivors.
+  // Words may serve long batches a little longer, but unlike bytes they do nothing for one row.
   const Index crossing =
-      classes_where_bytes_overtake(features) * (wide && has_dot_products ? 2 : 1) +
-      (has_dot_products ? 0 : features * features / 25000);
+      classes_where_bytes_overtake(features) * (wide && has_dot_products ? 2 : 1);
   return words && classes < crossing ? ScreenKind::words : ScreenKind::bytes;
 }
 

@@ -120,7 +120,8 @@ LINCLASS_NOINLINE bool has_nan(const T* values, Index count, Index stride) {
 }
 
 template <class T>
-Status argmax(const Input& input, const ReducePlan& plan, Span all_rows, T* buffer, Index* out) {
+LINCLASS_NOINLINE Status argmax_by_tiles(const Input& input, const ReducePlan& plan, Span all_rows,
+                                         T* buffer, Index* out) {
   const Span features{0, input.features};
   const bool along_rows = plan.lanes_along_rows;
   for (Index first = all_rows.first; first < all_rows.end(); first += plan.tile_rows) {
@@ -131,21 +132,38 @@ Status argmax(const Input& input, const ReducePlan& plan, Span all_rows, T* buff
                                             : load_rows(input, rows, features, buffer);
     const Block<T> never_written{const_cast<T*>(block.data), block.stride};
     Index bad_row = rows.count;
-    for (Index at = 0; at < rows.count; at += kLanes<T>) {
-      const LaneStrip<T> strip{never_written.from(0, at), features.count, at, rows.count};
-      const unsigned suspect =
-          along_rows ? write_argmax(strip, out + first + at)
-                     : write_argmax(block.from(at), std::min<Index>(kLanes<T>, rows.count - at),
-                                    features.count, out + first + at);
-      strip.for_rows_in(suspect, [&](Index row) LINCLASS_INLINE_LAMBDA {
-        if (has_nan(along_rows ? block.data + row : block[row], features.count,
-                    along_rows ? block.stride : 1))
-          bad_row = std::min(bad_row, row);
+    const auto for_each_strip_of_rows = [&](auto write) LINCLASS_INLINE_LAMBDA {
+      for (Index at = 0; at < rows.count; at += kLanes<T>) {
+        const LaneStrip<T> strip{never_written.from(0, at), features.count, at, rows.count};
+        strip.for_rows_in(write(strip, out + first + at), [&](Index row) LINCLASS_INLINE_LAMBDA {
+          if (has_nan(along_rows ? block.data + row : block[row], features.count,
+                      along_rows ? block.stride : 1))
+            bad_row = std::min(bad_row, row);
+        });
+      }
+    };
+    if (along_rows) {
+      for_each_strip_of_rows([&](const LaneStrip<T>& strip, Index* labels)
+                                 LINCLASS_INLINE_LAMBDA { return write_argmax(strip, labels); });
+    } else {
+      for_each_strip_of_rows([&](const LaneStrip<T>& strip, Index* labels) LINCLASS_INLINE_LAMBDA {
+        const Span some = piece(strip.row, kLanes<T>, rows.count);
+        return write_argmax(block.from(some.first), some.count, features.count, labels);
       });
     }
     if (bad_row < rows.count) return {Code::input_not_finite, first + bad_row};
   }
   return {};
+}
+
+template <class T>
+Status argmax(const Input& input, const ReducePlan& plan, Span rows, T* buffer, Index* out) {
+  // For one row, setting up the loops would take as long as the work.
+  if (rows.count == 1) {
+    const T* row = load_row(input, rows.first, {0, input.features}, buffer);
+    if (write_argmax<T>({row, 0}, 1, input.features, out + rows.first) == 0) return {};
+  }
+  return argmax_by_tiles(input, plan, rows, buffer, out);
 }
 
 /// Returns the position of the first NaN, or `count`.
