@@ -18,7 +18,7 @@ from linclass import _linclass
 
 both_types = pytest.mark.parametrize("dtype", [np.float32, np.float64])
 # Classes in lanes, a row at a time, with the int8 screen, and with no table of norms.
-SHAPES = [(2, 1), (3, 2), (7, 5), (17, 33), (70, 9), (100, 48), (1030, 3), (1030, 24)]
+SHAPES = [(2, 1), (3, 2), (7, 5), (17, 33), (70, 9), (100, 48), (1030, 3), (1030, 7), (1030, 24)]
 every_path = pytest.mark.parametrize("shape", SHAPES, ids=str)
 
 

@@ -77,10 +77,7 @@ class DepthSearch {
         consider({-kInfinity<double>, kInfinity<double>, 0, c});
       return;
     }
-    find_inverses(strip.classes);
-    const auto inverse = [&](Index at) LINCLASS_INLINE_LAMBDA { return load(inverse_ + at); };
-    const Index likeliest =
-        find_nearest(strip, inverse_, splat(strip.scores[best_.index]), inverse).rival[0];
+    const Index likeliest = find_likeliest(strip);
     Candidate first[] = {{0, 0, 0, likeliest}, best_};
     referee_.terms.estimate(first, screened ? 1 : 2);
     best_ = first[1];
@@ -89,9 +86,12 @@ class DepthSearch {
     const Vec<T> lower = splat(referee_.in_tile_units(best_.lower));
     const Vec<T> reach = splat(reach_);
     const Index label = best_.index;
+    const bool tightens = measures_up_to(16) && !measures_up_to(kMostAlwaysMeasured);
     strip.for_each_passing(
         [&](Vec<T> scores, Index at) LINCLASS_INLINE_LAMBDA {
-          return not_less(reach, (lower - referee_.upper_bounds(scores, at)) * inverse(at));
+          const Vec<T> gap = lower - referee_.upper_bounds(scores, at);
+          const unsigned within = not_less(reach, gap * load(inverse_ + at));
+          return tightens && within != 0 ? not_less(reach, gap * tighten(at)) : within;
         },
         [&](Index c) LINCLASS_INLINE_LAMBDA {
           list[count].index = c;
@@ -105,37 +105,59 @@ class DepthSearch {
  private:
   [[nodiscard]] bool has_table() const { return separations_.inverse.data != nullptr; }
 
-  void find_inverses(Index classes) {
-    if (has_table()) {
-      inverse_ = separations_.inverse[best_.index];
-      return;
-    }
-    // With few features the triangle inequality is loose, and the distances themselves are cheap.
-    if (operand_.features <= 16 && classes > 1) {
-      measure_inverses();
-    } else {
-      const T own = separations_.radius[best_.index];
-      for (Index at = 0; at < classes; at += kLanes<T>) {
-        store(scratch_.class_value + at, 1 / (own + load(separations_.radius + at)));
-      }
-    }
-    scratch_.class_value[best_.index] = kInfinity<T>;
-    inverse_ = scratch_.class_value;
+  // With few features the triangle inequality is loose, and the separations themselves are cheap.
+  // Up to this many, all are measured; with some more, those that the inequality lets through.
+  static constexpr Index kMostAlwaysMeasured = 3;
+  [[nodiscard]] bool measures_up_to(Index features) const {
+    return !has_table() && operand_.features <= features && operand_.classes > 1;
   }
 
-  void measure_inverses() {
-    const T* own = operand_.rows[best_.index];
-    for (Index first = 0; first < operand_.classes; first += operand_.panels.width) {
-      const Block<const T> panel = operand_.panels.starting_at(first);
-      for (Index lane = 0; lane < panel.stride; lane += kLanes<T>) {
-        Vec<T> squares = splat(kTiny<T> * kTiny<T>);  // More than underflow can lose.
-        for (Index d = 0; d < operand_.features; ++d) {
-          const Vec<T> difference = load(panel[d] + lane) - own[d];
-          squares = multiply_add(difference, difference, squares);
-        }
-        store(scratch_.class_value + first + lane, 1 / square_root(squares));
+  /// The class that looks nearest. Also sets the lower bounds on the inverse separations.
+  Index find_likeliest(const RowStrip<T>& strip) {
+    const Vec<T> top = splat(strip.scores[best_.index]);
+    T* line = has_table() ? separations_.inverse[best_.index] : scratch_.class_value;
+    inverse_ = line;
+    const bool measures_all = measures_up_to(kMostAlwaysMeasured);
+    if (measures_all) {
+      for (Index first = 0; first < strip.classes; first += operand_.panels.width) {
+        const Index width = operand_.panels.starting_at(first).stride;
+        for (Index lane = 0; lane < width; lane += kLanes<T>) measure_inverses(first, lane);
       }
+      line[best_.index] = kInfinity<T>;
     }
+    if (has_table() || measures_all) {
+      const auto known = [&](Index at) LINCLASS_INLINE_LAMBDA { return load(line + at); };
+      return find_nearest(strip, line, top, known).rival[0];
+    }
+    const T* radius = separations_.radius;
+    const T own = radius[best_.index];
+    const auto label = static_cast<IntFor<T>>(best_.index);
+    const auto bound = [&](Index at) LINCLASS_INLINE_LAMBDA {
+      const Vec<T> inverse =
+          strip.class_numbers(at) == label ? splat(kInfinity<T>) : 1 / (own + load(radius + at));
+      store(line + at, inverse);
+      return inverse;
+    };
+    return find_nearest(strip, inverse_, top, bound).rival[0];
+  }
+
+  /// Stores and returns the inverse separations of one vector of the panel that starts at `first`.
+  LINCLASS_INLINE Vec<T> measure_inverses(Index first, Index lane) {
+    const T* own = operand_.rows[best_.index];
+    const Block<const T> panel = operand_.panels.starting_at(first);
+    Vec<T> squares = splat(kTiny<T> * kTiny<T>);  // More than underflow can lose.
+    for (Index d = 0; d < operand_.features; ++d) {
+      const Vec<T> difference = load(panel[d] + lane) - own[d];
+      squares = multiply_add(difference, difference, squares);
+    }
+    const Vec<T> inverse = 1 / square_root(squares);
+    store(scratch_.class_value + first + lane, inverse);
+    return inverse;
+  }
+
+  LINCLASS_NOINLINE Vec<T> tighten(Index at) {
+    const Index lane = at % operand_.panels.width;
+    return measure_inverses(at - lane, lane);
   }
 
   void consider(const Candidate& other) {
@@ -181,8 +203,8 @@ void finish_depth(const Job<T>& job, const Tile<T>& tile, const Scratch<T>& scra
   // A model with a screen always takes the careful way, so that its depths do not depend on it.
   const bool from_tile = table.data != nullptr && !job.plan.screen;
 
-  const auto search = [&](Index row) {
-    const Candidate* best = referee.open(row) ? referee.best(chosen[0][row]) : nullptr;
+  const auto search = [&](Index row, bool is_proved) {
+    const Candidate* best = referee.open(row) ? referee.best(chosen[0][row], is_proved) : nullptr;
     if (best == nullptr) return;
     chosen[0][row] = static_cast<IntFor<T>>(best->index);
     DepthSearch<T> found(job, scratch, referee, *best);
@@ -194,7 +216,11 @@ void finish_depth(const Job<T>& job, const Tile<T>& tile, const Scratch<T>& scra
     const V error = strip.error(tile) * T(from_tile ? kDepthMargin : 1);
     const Leader<T> leader = find_leader(strip, tile.class_error, error);
     strip.set_of_row(chosen[0], leader.label);
-    if (!from_tile) return strip.for_rows_in(kAllLanes<T>, search);
+    const auto search_rows = [&](unsigned lanes) LINCLASS_INLINE_LAMBDA {
+      strip.for_rows_in(
+          lanes, [&](Index row) LINCLASS_INLINE_LAMBDA { search(row, leader.doubtful == 0); });
+    };
+    if (!from_tile) return search_rows(kAllLanes<T>);
 
     V top = splat(-kInfinity<T>);
     if constexpr (std::decay_t<decltype(strip)>::kOneRow) {
@@ -208,9 +234,8 @@ void finish_depth(const Job<T>& job, const Tile<T>& tile, const Scratch<T>& scra
         find_nearest(strip, depths, top, look_up(strip, table, leader.label, spare));
     strip.set_of_row(depths, nearest.distance);
     strip.set_of_row(chosen[1], nearest.rival);
-    strip.for_rows_in(leader.doubtful | not_less(nearest.distance, splat(kInfinity<T>)) |
-                          not_less(splat(std::numeric_limits<T>::min()), nearest.distance),
-                      search);
+    search_rows(leader.doubtful | not_less(nearest.distance, splat(kInfinity<T>)) |
+                not_less(splat(std::numeric_limits<T>::min()), nearest.distance));
   });
   if (!referee.status.ok() || referee.gave_up) return;
 

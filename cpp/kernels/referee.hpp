@@ -32,14 +32,14 @@ class Referee {
   }
 
   /// The best class of the open row, or null after giving up. `leader` has the top upper bound.
-  /// Scoring the leader first halves the screen's margin.
-  LINCLASS_NOINLINE const Candidate* best(Index leader) {
+  /// Scoring the leader first halves the screen's margin. If it `is_proved`, no rival is sought.
+  LINCLASS_NOINLINE const Candidate* best(Index leader, bool is_proved = false) {
     Candidate* list = scratch_.candidates;
     count_ = 0;
     if (terms.is_safe()) {
       list[count_++] = from_tile(leader);
       if (tile_.screened) estimate_with_shift();
-      collect(in_tile_units(list[0].lower), kInfinity<T>, leader);
+      if (!is_proved) collect(in_tile_units(list[0].lower), kInfinity<T>, leader);
     } else {
       collect_all();
     }
