@@ -67,6 +67,23 @@ def test_a_row_has_the_same_bits_in_any_batch(isa, dtype, classes):
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("classes", [2, 4, 5, 8, 9, 12, 16, 21, 24, 32, 48])
+def test_one_long_row_has_the_bits_of_a_batch(isa, dtype, classes):
+    """The lengths end within a run of features, with it, and in a later block."""
+    for features in (257, 384, 600, 1024, 1801, 9000):
+        rng = np.random.default_rng(features)
+        weights = rng.standard_normal((classes, features)).astype(dtype)
+        X = rng.standard_normal((20, features))
+        # Ever nearer to the first hyperplane, so that some signs are in doubt.
+        nearness = np.geomspace(0.1, np.finfo(dtype).eps, len(X))
+        X -= np.outer((1 - nearness) * (X @ weights[0]), weights[0]) / (weights[0] @ weights[0])
+        X = X.astype(dtype)
+        for kind in (lc.MulticlassClassifier, lc.MultilabelClassifier):
+            call = kind(weights, np.arange(classes)).decision_function
+            assert_same(row_by_row(call, X), call(X), (kind, features))
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
 @pytest.mark.parametrize("features", [5, 8, 12, 20, 50])
 def test_binary_scores_do_not_depend_on_the_size_of_other_rows(isa, dtype, features):
     """Rows share a size until one is in doubt, so they come ever nearer to the boundary."""

@@ -9,11 +9,12 @@ constexpr Index kKiB = 1024;
 constexpr Index kScoreTileBytes = 3072 * kKiB;  // The most that a worker spends on scores.
 constexpr Index kLoadedBytes = 768 * kKiB;      // The most that it spends on whole rows.
 constexpr Index kLevel1Bytes = 12 * kKiB;       // Leaves room there for weights and results.
-constexpr Index kBlockBytes = 4 * kKiB;         // Of one row at a time.
 constexpr Index kDotBlockBytes = 32 * kKiB;     // Memory is read fastest in long runs.
 constexpr Index kFarInputBytes = 16384 * kKiB;  // More is unlikely to be in any cache.
 constexpr Index kListedColumnRows = 4096;       // Each column is followed for several pages.
 constexpr Index kRowGroup = 48;                 // Whole vectors and whole register tiles.
+
+constexpr Index kBlockBytes = kRunsInBlock * kChainBytes;
 
 Index vectors_in(Index count, const TileShape& shape) {
   return (count + shape.lanes - 1) >> __builtin_ctzll(static_cast<std::uint64_t>(shape.lanes));

@@ -71,6 +71,9 @@ inline constexpr Index kColumnStreams = 16;
 /// A chain restarts after this many bytes of a row, which keeps the error bound small.
 inline constexpr Index kChainBytes = 1024;
 
+/// The chains' worth of one row that are loaded at a time.
+inline constexpr Index kRunsInBlock = 4;
+
 /// Weights of more bytes than this do not stay in a core's own cache from tile to tile.
 inline constexpr Index kCachedWeightBytes = Index{512} << 10;
 

@@ -3,6 +3,7 @@
 
 #include "kernels/dot_streams.hpp"
 #include "kernels/load.hpp"
+#include "kernels/one_row.hpp"
 #include "kernels/register_tile.hpp"
 
 namespace linclass {
@@ -116,6 +117,11 @@ LINCLASS_NOINLINE void multiply_dot_classes(const Product<T>& product, Span rows
   Prefetcher idle;
   for_each_row_block(
       product, rows, [&](Block<const T> block, Span features) LINCLASS_INLINE_LAMBDA {
+        if (rows.count == 1) {
+          return dot_one_row(sized_rows(product, block, rows, features),
+                             operand.rows.from(0, features.first), operand.classes,
+                             sink.after(features.first));
+        }
         const DotProduct<T> weights{operand.rows.from(0, features.first), operand.classes,
                                     features.count, nullptr, sink};
         dot_products(weights, block, rows.count, sink.after(features.first), idle);
@@ -185,6 +191,8 @@ LINCLASS_NOINLINE void multiply_panels(const Product<T>& product, Span rows, Spa
         if (classes.first == 0 &&
             !(product.plan.pools_sizes && pool_sizes(product, block, rows.count)))
           dot_products(sized_rows(product, block, rows, features), block, 0, sink, idle);
+        if (rows.count == 1 && operand.classes <= 3 * kLanes<T> && features.count > 2 * kRun)
+          return chain_one_row(block.data, operand, features, sink.after(features.first));
         const bool together =
             !fetch_weights && (features.count <= kRun || takes_wide_tile<T>(rows.count));
         for (const Part& part : parts) {
