@@ -30,8 +30,8 @@ function(linclass_compile_options target)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     # It copies small structs as vectors just after their fields were stored, which stalls.
     list(APPEND options -fno-tree-slp-vectorize)
-    # Its copies of kernels for constant arguments are a tenth of the code, and no faster.
-    list(APPEND options -fno-ipa-cp-clone)
+    # Its copies of kernels and loops for special cases are a tenth of the code, and no faster.
+    list(APPEND options -fno-ipa-cp-clone -fno-split-loops -fno-split-paths -fno-version-loops-for-strides)
   endif()
   if(LINCLASS_WERROR)
     list(APPEND options -Werror)
